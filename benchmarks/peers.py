@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 import onnxruntime
-import pi_heif
+import pillow_heif
 from PIL import Image, ImageOps
 
 from app.confidence.scaling import softmax
@@ -16,7 +16,7 @@ from app.model import SHIPPED_MODEL
 
 def open_session(threads: int = 0) -> onnxruntime.InferenceSession:
     """0 is onnxruntime's default."""
-    pi_heif.register_heif_opener()
+    pillow_heif.register_heif_opener()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = threads
     return onnxruntime.InferenceSession(SHIPPED_MODEL / "model.onnx", options)

@@ -1,7 +1,8 @@
 """Bytes to upright RGB pixels, within limits."""
 
-from app.images.decoding import decode_photo
+from app.images.decoding import Photo, decode, decode_photo, upright_picture
 from app.images.files import capture_time, find_photos, read_photo
+from app.images.framing import Framing
 from app.images.opening import (
     check_byte_count,
     check_partial_photo,
@@ -9,11 +10,15 @@ from app.images.opening import (
 )
 
 __all__ = [
+    "Framing",
+    "Photo",
     "capture_time",
     "check_byte_count",
     "check_partial_photo",
     "check_photo",
+    "decode",
     "decode_photo",
     "find_photos",
     "read_photo",
+    "upright_picture",
 ]

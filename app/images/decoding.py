@@ -1,76 +1,97 @@
-"""Decode a photo into the small upright square that a model takes."""
+"""Decode a photo, once, into all that is wanted of it."""
 
-import math
-import struct
-from collections.abc import Callable
-from contextlib import AbstractContextManager, closing, nullcontext, suppress
+import io
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from dataclasses import dataclass
+from datetime import datetime
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image
+from PIL import Image
 
-from app.images import colour, jpeg
+from app.images import colour, exif, jpeg
+from app.images.framing import Framing, framed
 from app.images.opening import decoder_errors, open_photo
 
-# A phone's full-screen photo is 20:9. Anything longer keeps only its middle: stretched to a
-# square, its leaves would be slivers.
-_LONGEST_ASPECT = 2.25
-_BAND_PIXELS = 2_000_000
+PREVIEW_PX = 640
+ReserveMemory = Callable[[int], AbstractContextManager[object]]
 
-_UPRIGHTING = {
-    2: Image.Transpose.FLIP_LEFT_RIGHT,
-    3: Image.Transpose.ROTATE_180,
-    4: Image.Transpose.FLIP_TOP_BOTTOM,
-    5: Image.Transpose.TRANSPOSE,
-    6: Image.Transpose.ROTATE_270,
-    7: Image.Transpose.TRANSVERSE,
-    8: Image.Transpose.ROTATE_90,
-}
+
+@dataclass(frozen=True)
+class Photo:
+    pixels: NDArray[np.uint8]
+    """Upright sRGB, as (height, width, 3)."""
+    box: tuple[float, float, float, float]
+    """The left, top, right and bottom of `pixels`, as fractions of the upright photo."""
+    taken_at: datetime | None
+    preview: bytes | None
+    """The whole photo as an upright JPEG with no metadata, at most PREVIEW_PX a side."""
+
+
+def decode(
+    data: bytes,
+    framing: Framing,
+    *,
+    preview: bool = False,
+    reserve_memory: ReserveMemory = nullcontext,
+) -> Photo:
+    """Raises a PhotoError that says what is wrong. Asking for a preview changes no pixel."""
+    with _loaded(data, framing.needed_px, reserve_memory) as source:
+        return Photo(
+            pixels=np.asarray(source.upright(framing)),
+            box=framing.box_in(*source.size),
+            taken_at=source.taken_at,
+            preview=_jpeg(source.whole(PREVIEW_PX)) if preview else None,
+        )
+
+
+def upright_picture(data: bytes, longest_px: int) -> Image.Image:
+    """The whole photo in sRGB, shrunk if a side is over `longest_px`."""
+    with _loaded(data, longest_px, nullcontext) as source:
+        return source.whole(longest_px)
 
 
 def decode_photo(
-    data: bytes,
-    size_px: int,
-    reserve_memory: Callable[[int], AbstractContextManager[object]] = nullcontext,
+    data: bytes, size_px: int, reserve_memory: ReserveMemory = nullcontext
 ) -> NDArray[np.uint8]:
-    """(size_px, size_px, 3) sRGB pixels. Raises a PhotoError that says what is wrong."""
-    source, memory_bytes = open_photo(data, size_px)
-    with reserve_memory(memory_bytes), decoder_errors(source.format), closing(source):
-        source.load()
-        if source.format == "JPEG":
-            jpeg.check_not_filled(source)
-        square = colour.in_srgb(_square(source, size_px), source, data)
-        return np.asarray(_upright(square, source))
+    """The pixels alone, stretched to a square."""
+    return decode(data, Framing(size_px, size_px), reserve_memory=reserve_memory).pixels
 
 
-def _square(image: Image.Image, size_px: int) -> Image.Image:
-    width = min(image.width, _LONGEST_ASPECT * image.height)
-    height = min(image.height, _LONGEST_ASPECT * image.width)
-    across, down = (max(1, int(side / size_px / 2)) for side in (width, height))
-    left, top = (image.width - width) / 2, (image.height - height) / 2
-    box = (left / across, top / down, (left + width) / across, (top + height) / down)
-    return _reduced(image, across, down).resize((size_px, size_px), Image.Resampling.BICUBIC, box)
+class _Source:
+    """A photo's pixels as the file stores them, and what it takes to show them."""
+
+    def __init__(self, image: Image.Image, data: bytes) -> None:
+        self._image, self._data = image, data
+        self.taken_at = exif.taken_at(image)  # a TIFF's is read from the file, which loading closes
+        image.load()
+        if image.format == "JPEG":
+            jpeg.check_not_filled(image)
+        self._turn = exif.uprighting(image)
+        self._is_sideways = self._turn in exif.QUARTER_TURNS
+        self.size = (image.height, image.width) if self._is_sideways else image.size
+
+    def upright(self, framing: Framing) -> Image.Image:
+        small = framed(self._image, framing.turned() if self._is_sideways else framing)
+        small = colour.in_srgb(small, self._image, self._data)
+        small.info = {}
+        return small if self._turn is None else small.transpose(self._turn)
+
+    def whole(self, longest_px: int) -> Image.Image:
+        scale = min(1, longest_px / max(self.size))
+        width, height = (max(1, round(side * scale)) for side in self.size)
+        return self.upright(Framing(width, height))
 
 
-def _reduced(image: Image.Image, across: int, down: int) -> Image.Image:
-    """Flatten and shrink a band at a time, so that a large photo is never held twice."""
-    if colour.is_flat(image):
-        return image if across == down == 1 else image.reduce((across, down))
-    rows = down * max(1, _BAND_PIXELS // (image.width * down))
-    bands = [
-        colour.flattened(image.crop((0, top, image.width, min(top + rows, image.height)))).reduce(
-            (across, down)
-        )
-        for top in range(0, image.height, rows)
-    ]
-    reduced = Image.new(bands[0].mode, (bands[0].width, math.ceil(image.height / down)))
-    for index, band in enumerate(bands):
-        reduced.paste(band, (0, index * rows // down))
-    return reduced
+@contextmanager
+def _loaded(data: bytes, needed_px: int, reserve_memory: ReserveMemory) -> Iterator[_Source]:
+    image, memory_bytes = open_photo(data, needed_px)
+    with reserve_memory(memory_bytes), decoder_errors(image.format), closing(image):
+        yield _Source(image, data)
 
 
-def _upright(square: Image.Image, source: Image.Image) -> Image.Image:
-    # Editors often leave EXIF broken or without an orientation; the pixels are still good.
-    with suppress(KeyError, SyntaxError, ValueError, TypeError, OSError, struct.error):
-        return square.transpose(_UPRIGHTING[source.getexif()[ExifTags.Base.Orientation]])
-    return square
+def _jpeg(image: Image.Image) -> bytes:
+    file = io.BytesIO()
+    image.save(file, "JPEG", quality=80)
+    return file.getvalue()

@@ -6,10 +6,10 @@ from datetime import datetime
 from pathlib import Path
 
 from natsort import natsorted, ns
-from PIL import ExifTags
 
 from app.errors import InputError, PhotoError
-from app.images.opening import MAX_PHOTO_BYTES, decoder_errors, open_photo
+from app.images import exif
+from app.images.opening import MAX_PHOTO_BYTES, open_photo
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif"}
@@ -43,10 +43,7 @@ def read_photo(path: Path) -> bytes:
 def capture_time(path: Path) -> datetime | None:
     """When the camera says that it took the photo."""
     try:
-        with decoder_errors(None):
-            tags = open_photo(read_photo(path), 1)[0].getexif().get_ifd(ExifTags.IFD.Exif)
-            taken = tags[ExifTags.Base.DateTimeOriginal].strip("\0 ")
-            return datetime.strptime(taken, "%Y:%m:%d %H:%M:%S")  # noqa: DTZ007 - EXIF has no zone
+        return exif.taken_at(open_photo(read_photo(path), 1)[0])
     except PhotoError:
         return None
 

@@ -6,7 +6,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import NamedTuple
 
-from pi_heif import HeifImageFile
 from PIL import Image
 from PIL.AvifImagePlugin import AvifImageFile
 from PIL.BmpImagePlugin import BmpImageFile
@@ -16,6 +15,7 @@ from PIL.JpegImagePlugin import JpegImageFile
 from PIL.PngImagePlugin import PngImageFile
 from PIL.TiffImagePlugin import TiffImageFile
 from PIL.WebPImagePlugin import WebPImageFile
+from pillow_heif import HeifImageFile
 
 from app.errors import (
     DamagedPhotoError,
@@ -24,7 +24,7 @@ from app.errors import (
     PhotoError,
     PhotoTooLargeError,
 )
-from app.images import heif, jpeg
+from app.images import boxes, jpeg
 
 MAX_PHOTO_BYTES = 32 * 2**20
 MAX_BASELINE_JPEG_PIXELS = 200_000_000
@@ -93,9 +93,10 @@ def open_photo(data: bytes, size_px: int) -> tuple[ImageFile, int]:
     with decoder_errors(kind.name):
         if isinstance(image, JpegImageFile) and image.fp:
             jpeg.check_scans(data, image.fp.tell())
+            size_px = round(size_px * _JPEG_HEADROOM)
         if isinstance(image, HeifImageFile):
-            image = heif.thumbnail(data, image, size_px) or image
-        image.draft(None, (round(size_px * _JPEG_HEADROOM),) * 2)
+            boxes.check_whole(data)
+        image.draft(None, (size_px, size_px))
     return image, buffered_bytes + image.width * image.height * kind.peak_bytes_per_pixel
 
 
