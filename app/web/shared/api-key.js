@@ -1,6 +1,7 @@
 // Ask for the API key when the service wants one, and keep it for this tab only.
 
 import { button, html } from "./dom.js";
+import { _ } from "./language.js";
 import { recall, remember } from "./remembered.js";
 
 let key = recall("sessionStorage", "apiKey") ?? "";
@@ -18,22 +19,22 @@ export function askForKey() {
 function showDialog() {
   const input = html("input", { id: "api-key", type: "password", required: true });
   const prompt = key
-    ? html("p", { class: "notice error" }, "That key was refused. Check it and enter it again.")
-    : html("p", {}, "This service needs a key. It is kept until you close this tab.");
+    ? html("p", { class: "notice error" }, _("That key was refused. Check it and enter it again."))
+    : html("p", {}, _("This service needs a key. It is kept until you close this tab."));
   const dialog = html(
     "dialog",
     { "aria-labelledby": "api-key-title", class: "narrow" },
     html(
       "form",
       { method: "dialog", class: "stack" },
-      html("h2", { id: "api-key-title" }, "Enter your key"),
+      html("h2", { id: "api-key-title" }, _("Enter your key")),
       prompt,
-      html("div", { class: "field" }, html("label", { for: "api-key" }, "API key"), input),
+      html("div", { class: "field" }, html("label", { for: "api-key" }, _("API key")), input),
       html(
         "div",
         { class: "row" },
-        html("button", { class: "primary", value: "entered" }, "Continue"),
-        button("Cancel", () => dialog.close()),
+        html("button", { class: "primary", value: "entered" }, _("Continue")),
+        button(_("Cancel"), () => dialog.close()),
       ),
     ),
   );

@@ -1,15 +1,16 @@
 // The service's routes. URLs are relative, so that it can sit under a path prefix.
 
 import { askForKey, keyHeader } from "./api-key.js";
+import { _, LANGUAGE } from "./language.js";
 
 const LONGEST_WAIT_S = 30;
 const TIMEOUT_MS = 300_000;
 
 export class ApiError extends Error {
   /** `status` is 0 when no reply came. */
-  constructor(status, message) {
+  constructor(status, message, { code, photoIndex } = {}) {
     super(message);
-    this.status = status;
+    Object.assign(this, { status, code, photoIndex });
   }
 
   /** The same photo would be refused again, and other photos may be fine. */
@@ -21,11 +22,13 @@ export class ApiError extends Error {
 export const getClasses = () => request("classes");
 export const getCalibration = () => request("calibration-params");
 
-/** `photos` are {name, blob}. For `options`, see `request`. */
-export function identify(photos, plantId, options) {
+/** `photos` are {name, blob}. For the other `options`, see `request`. */
+export function identify(photos, plantId, { symptomMap, preview, ...options } = {}) {
   const form = new FormData();
   for (const { name, blob } of photos) form.append("image", blob, name);
   form.append("plantId", plantId);
+  if (symptomMap) form.append("symptomMap", true);
+  if (preview) form.append("preview", true);
   return request("identify", form, options);
 }
 
@@ -35,7 +38,7 @@ export function scoreSeries(frames, settings, options) {
 }
 
 /** Asks for the key on 401, and backs off on 503 up to `busyRetries` times. */
-async function request(route, body, { signal, onUpload, onBusy, busyRetries = 3 } = {}) {
+export async function request(route, body, { signal, onUpload, onBusy, busyRetries = 3 } = {}) {
   for (let refusals = 0; ;) {
     const key = keyHeader();
     const reply = await send(route, body, key, signal, onUpload);
@@ -56,6 +59,7 @@ function send(route, body, key, signal, onUpload) {
   const xhr = new XMLHttpRequest();
   xhr.open(body ? "POST" : "GET", route);
   Object.assign(xhr, { responseType: "json", timeout: TIMEOUT_MS });
+  xhr.setRequestHeader("Accept-Language", LANGUAGE);
   if (key) xhr.setRequestHeader("X-API-Key", key);
   if (onUpload) xhr.upload.onprogress = ({ loaded, total }) => onUpload(loaded / total);
   const start = (done) => {
@@ -83,16 +87,17 @@ function abortable(start, cancel, signal) {
 }
 
 const ADVICE = {
-  0: "The service can't be reached. Check your connection, then try again.",
-  401: "This service needs an API key. Ask whoever runs it for one.",
-  503: "The service is busy. Wait a minute, then try again.",
+  0: _("The service can't be reached. Check your connection, then try again."),
+  401: _("This service needs an API key. Ask whoever runs it for one."),
+  408: _("The upload stalled. Check your connection, then try again."),
+  503: _("The service is busy. Wait a minute, then try again."),
 };
 
 function failure({ status, response }) {
   // A proxy's own error page is not a problem document.
   const fallback =
     status === 413
-      ? "The upload is too large. Send fewer or smaller photos."
-      : `The service gave an unexpected reply (HTTP ${status}). Try again in a moment.`;
-  return new ApiError(status, ADVICE[status] ?? response?.detail ?? fallback);
+      ? _("The upload is too large. Send fewer or smaller photos.")
+      : _("The service gave an unexpected reply (HTTP {status}). Try again soon.", { status });
+  return new ApiError(status, ADVICE[status] ?? response?.detail ?? fallback, response ?? {});
 }

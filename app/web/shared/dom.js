@@ -1,5 +1,7 @@
 // Build elements without markup strings, so that a file name can only ever be text.
 
+import { _ } from "./language.js";
+
 export const byId = (id) => document.getElementById(id);
 
 /** Attributes named on… are listeners. Null and false attributes and children are left out. */
@@ -63,7 +65,7 @@ export function errorBox(error, retry) {
     "div",
     { class: "notice error" },
     html("p", {}, error.message),
-    retry && button("Try again", retry),
+    retry && button(_("Try again"), retry),
   );
 }
 

@@ -1,6 +1,7 @@
 // The ways that files reach a page: a picker, or a drop anywhere on it.
 
 import { byId } from "./dom.js";
+import { _ } from "./language.js";
 
 const PHOTO_SUFFIX = /\.(jpe?g|jpe|jfif|mpo|png|webp|avif|heic|heif|hif|tiff?|bmp|gif)$/i;
 const isHidden = (name) => name.startsWith(".") || name.startsWith("__MACOSX");
@@ -44,7 +45,7 @@ export function onDrop(receive, fail) {
       });
     Promise.all(found).then(
       (files) => receive(files.flat()),
-      () => fail(new Error("What you dropped can't be read. Choose it with the button instead.")),
+      () => fail(new Error(_("What you dropped can't be read. Choose it with the button."))),
     );
   });
 }

@@ -15,6 +15,7 @@ onmessage = ({ data: { id, file } }) => {
 };
 
 async function copiesOf(file) {
+  if (!(await canvasIsFaithful())) return {};
   const photo = await createImageBitmap(file, { imageOrientation: "from-image" });
   try {
     const canvas = scaled(photo, UPLOAD_SIDE);
@@ -28,15 +29,32 @@ async function copiesOf(file) {
   }
 }
 
+/** Firefox and Tor hand back noise or blank pixels when they resist fingerprinting. */
+async function canvasIsFaithful() {
+  const colour = [60, 140, 200, 255];
+  const probe = new OffscreenCanvas(8, 8).getContext("2d");
+  probe.fillStyle = `rgb(${colour.slice(0, 3)})`;
+  probe.fillRect(0, 0, 8, 8);
+  probe.drawImage(await createImageBitmap(await encoded(probe.canvas, 0.92)), 0, 0);
+  const { data } = probe.getImageData(0, 0, 8, 8);
+  return data.every((value, at) => Math.abs(value - colour[at % 4]) <= 8);
+}
+
+/** By halves: Firefox has no imageSmoothingQuality, and in a longer step would skip pixels. */
 function scaled(source, shortSide) {
   const scale = Math.min(1, shortSide / Math.min(source.width, source.height));
-  const [width, height] = [source.width, source.height].map((side) => Math.round(side * scale));
+  const size = [source.width, source.height].map((side) => Math.round(side * scale));
+  let copy = source;
+  while (copy.width > 2 * size[0]) copy = drawn(copy, copy.width >> 1, copy.height >> 1);
+  return drawn(copy, ...size);
+}
+
+function drawn(source, width, height) {
   const canvas = new OffscreenCanvas(width, height);
   const context = canvas.getContext("2d");
   // JPEG has no transparency, and would turn it black.
   context.fillStyle = "white";
   context.fillRect(0, 0, width, height);
-  context.imageSmoothingQuality = "high";
   context.drawImage(source, 0, 0, width, height);
   return canvas;
 }

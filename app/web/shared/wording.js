@@ -1,17 +1,19 @@
 // Replies in a grower's words.
 
+import { _, LANGUAGE } from "./language.js";
+
 /** The headline for each verdict, and for each reason that can lead one. */
 export const HEADLINES = {
-  healthy: "Looks healthy",
-  diseased: "Disease found",
-  unfamiliar_symptoms: "Diseased, cause unknown",
-  low_confidence: "Not sure",
-  possible_early_symptoms: "Worth watching",
-  not_a_leaf: "No leaf found",
-  poor_photo: "Photo too unclear",
-  unfamiliar_plant: "Unfamiliar plant",
-  plant_mismatch: "Not the plant you chose",
-  photos_disagree: "The photos don't match",
+  healthy: _("Looks healthy"),
+  diseased: _("Disease found"),
+  unfamiliar_symptoms: _("Diseased, cause unknown"),
+  low_confidence: _("Not sure"),
+  possible_early_symptoms: _("Worth watching"),
+  not_a_leaf: _("No leaf found"),
+  poor_photo: _("Photo too unclear"),
+  unfamiliar_plant: _("Unfamiliar plant"),
+  plant_mismatch: _("Not the plant you chose"),
+  photos_disagree: _("The photos don't match"),
 };
 
 /** The key into HEADLINES of a reply, or of one photo's result. */
@@ -35,13 +37,18 @@ export const isRefused = ({ reasons }) => reasons.some((reason) => REFUSALS.incl
 
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
-export const classTitle = ({ isHealthy, name, plantId }) =>
-  isHealthy ? `Healthy ${plantId}` : `${name} on ${plantId}`;
+export function classTitle({ isHealthy, name, plantName, plantId }) {
+  const plant = plantName ?? plantId;
+  if (isHealthy) return capitalised(_("Healthy {plant}", { plant }));
+  return _("{problem} on {plant}", { problem: name, plant });
+}
+
+const PERCENT = new Intl.NumberFormat(LANGUAGE, { style: "percent" });
 
 /** Never "100%" or "0%": the model is never certain. */
 export function percent(probability) {
-  if (probability > 0.99) return ">99%";
-  return probability < 0.01 ? "<1%" : `${Math.round(100 * probability)}%`;
+  if (probability > 0.99) return `>${PERCENT.format(0.99)}`;
+  return probability < 0.01 ? `<${PERCENT.format(0.01)}` : PERCENT.format(probability);
 }
 
 /** Rounded down, so that a value under a threshold never reads as equal to it. */
