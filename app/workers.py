@@ -7,9 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from pathlib import Path
 
+from app.diagnosis.pipeline import Observation, Pipeline
 from app.errors import PhotoError
 from app.images import read_photo
-from app.pipeline import Observation, Pipeline
 from app.settings import Settings
 
 # Beyond this, one photo's threads mostly wait for each other.

@@ -11,8 +11,9 @@ import typer
 from onnx.utils import Extractor
 from torch import Tensor, nn
 
-from app.classes import CLASS_COUNT, LAB_SOURCE
-from app.model import SHIPPED_MODEL, Model
+from app.fitting.labels import LAB_SOURCE
+from app.model import SHIPPED_MODEL
+from app.model.session import Model
 from benchmarks.inputs import data_folder
 from training.backbone import WIDTH
 from training.finetune import Network, single_threaded
@@ -46,7 +47,8 @@ def _after_backbone(shipped: bytes) -> onnx.ModelProto:
 
 
 def compare(weights: Path) -> None:
-    network, size_px = Network(), Model(SHIPPED_MODEL).manifest.input_size
+    model = Model(SHIPPED_MODEL)
+    network, size_px = Network(), model.manifest.input_size
     network.load_state_dict(torch.load(weights))
     exported, sample = io.BytesIO(), torch.zeros(1, size_px, size_px, 3, dtype=torch.uint8)
     torch.onnx.export(_Stock(network).eval(), (sample,), exported, dynamo=False)  # type: ignore[arg-type]
@@ -60,7 +62,7 @@ def compare(weights: Path) -> None:
     photos = [
         photo
         for photo in prepared_photos(data_folder())
-        if photo.split == "test" and photo.source != LAB_SOURCE and photo.label < CLASS_COUNT
+        if photo.split == "test" and photo.source != LAB_SOURCE and photo.label < len(model.classes)
     ]
     seconds, answers = np.zeros((2, len(photos), len(sessions)))
     for row, photo in enumerate(photos):

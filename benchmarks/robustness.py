@@ -9,11 +9,10 @@ import pillow_heif
 import typer
 from PIL import Image, ImageEnhance, ImageFilter
 
-from app.classes import CLASS_COUNT, LAB_SOURCE, label_index
 from app.confidence.verdict import Reason
-from app.diagnosis import Diagnosis
-from app.fitting.labels import read_labels
-from app.pipeline import Observation
+from app.diagnosis.pipeline import Observation
+from app.diagnosis.replies import Diagnosis
+from app.fitting.labels import LAB_SOURCE, read_labels
 from app.settings import Settings
 from app.workers import Workers
 from benchmarks.inputs import data_folder, saved
@@ -68,24 +67,25 @@ def _row(name: str, diagnoses: list[Diagnosis], labels: list[int]) -> None:
 def altered(split: str = "test") -> None:
     """Spoilt PlantDoc photos, and lab leaves of the classes without field photos on foliage."""
     workers, rng = Workers(Settings()), np.random.default_rng(0)
-    field = read_labels(data_folder() / split / "plantdoc")[0][::2]
+    field = read_labels(data_folder() / split / "plantdoc", workers.pipeline.classes)[0][::2]
     print("| Change | Photos | Top-1 | Mean `raw` | High | `poor_photo` |\n" + "| --- " * 6 + "|")
     for name, spoil in _SPOILERS.items():
         files = [spoil(Image.open(photo.path)) for photo in field]
         _row(name, _diagnosed(workers, files), [photo.label for photo in field])
 
+    classes = workers.pipeline.classes
     everything = prepared_photos(data_folder())
     outdoors = {
         photo.label for photo in everything if photo.source != LAB_SOURCE and photo.split != "train"
     }
     held_out = [photo for photo in everything if photo.split == split]
     leaves = [
-        photo for photo in held_out if photo.label < CLASS_COUNT and photo.label not in outdoors
+        photo for photo in held_out if photo.label < len(classes) and photo.label not in outdoors
     ]
     scenery = [
         photo
         for photo in held_out
-        if photo.source == "orchard" and photo.label == label_index("apple healthy")
+        if photo.source == "orchard" and photo.label == classes.label_index("apple healthy")
     ]
     files = [
         saved(
@@ -101,7 +101,7 @@ def shortcuts() -> None:
     """Whether decoding a JPEG at an eighth, or a HEIC's thumbnail, changes the answers."""
     workers = Workers(Settings())
     size_px = workers.pipeline.model.manifest.input_size
-    photos = read_labels(data_folder() / "test" / "plantdoc")[0][::3]
+    photos = read_labels(data_folder() / "test" / "plantdoc", workers.pipeline.classes)[0][::3]
 
     def heic(photo: Image.Image) -> bytes:
         file = io.BytesIO()

@@ -6,14 +6,13 @@ from collections.abc import Iterable
 import numpy as np
 import typer
 
-from app.classes import IS_HEALTHY, PLANT_IDS, PLANT_OF_CLASS
 from app.confidence.onset import Onset
 from app.confidence.verdict import Reason
-from app.diagnosis import Diagnosis
+from app.diagnosis.pipeline import Observation, Pipeline
+from app.diagnosis.replies import Diagnosis
+from app.diagnosis.series import EarlierResult, score_series
 from app.fitting.labels import read_labels
 from app.fitting.statistics import calibration_error
-from app.pipeline import Observation, Pipeline
-from app.series import EarlierResult, score_series
 from app.settings import Settings
 from app.workers import Workers
 from benchmarks.inputs import data_folder
@@ -23,7 +22,8 @@ _SERIES_LENGTH = 8
 
 
 def measure(split: str = "test") -> None:
-    workers, (photos, _) = Workers(Settings()), read_labels(data_folder() / split / "plantdoc")
+    workers = Workers(Settings())
+    photos, _ = read_labels(data_folder() / split / "plantdoc", workers.pipeline.classes)
     by_class = defaultdict(list)
     for photo, (_, seen) in zip(
         photos, workers.observe_files(photo.path for photo in photos), strict=True
@@ -36,14 +36,15 @@ def measure(split: str = "test") -> None:
 class Trials:
     def __init__(self, pipeline: Pipeline, by_class: dict[int, list[Observation]]) -> None:
         self.pipeline, self.by_class, self.rng = pipeline, by_class, np.random.default_rng(0)
+        self.classes = pipeline.classes
         self.labels = list(by_class) * _DRAWS
         self.pairs = [
             (healthy, sick)
             for healthy in by_class
             for sick in by_class
-            if IS_HEALTHY[healthy]
-            and not IS_HEALTHY[sick]
-            and PLANT_OF_CLASS[healthy] == PLANT_OF_CLASS[sick]
+            if self.classes.is_healthy[healthy]
+            and not self.classes.is_healthy[sick]
+            and self.classes.plant_of_class[healthy] == self.classes.plant_of_class[sick]
         ] * _DRAWS
 
     def report(self) -> None:
@@ -69,7 +70,7 @@ class Trials:
         mixed = [
             diagnose(self._draw(first, 1) + self._draw(second, 1))
             for first, second in zip(self.labels, self.rng.permutation(self.labels), strict=True)
-            if PLANT_OF_CLASS[first] != PLANT_OF_CLASS[second]
+            if self.classes.plant_of_class[first] != self.classes.plant_of_class[second]
         ]
         _share(
             "Two plants: photos_disagree", (Reason.PHOTOS_DISAGREE in one.reasons for one in mixed)
@@ -85,14 +86,17 @@ class Trials:
 
     def _hints(self) -> None:
         singles = [(label, seen) for label, photos in self.by_class.items() for seen in photos]
-        hinted = [self.pipeline.diagnose([seen], PLANT_OF_CLASS[label]) for label, seen in singles]
+        hinted = [
+            self.pipeline.diagnose([seen], self.classes.plant_of_class[label])
+            for label, seen in singles
+        ]
         _accuracy("Right hint", hinted, [label for label, _ in singles])
         _share("  wrongly plant_mismatch", (Reason.PLANT_MISMATCH in one.reasons for one in hinted))
         misled = [
             self.pipeline.diagnose([seen], plant)
             for label, seen in singles
-            for plant in range(len(PLANT_IDS))
-            if plant != PLANT_OF_CLASS[label]
+            for plant in range(len(self.classes.plant_ids))
+            if plant != self.classes.plant_of_class[label]
         ]
         _share("Wrong hint: high", (one.confidence.label == "high" for one in misled))
         _share(
@@ -101,7 +105,7 @@ class Trials:
 
     def _onset(self, photos: list[Observation]) -> Onset | None:
         results = [EarlierResult.of(self.pipeline.diagnose([seen])) for seen in photos]
-        return score_series(results, self.pipeline.params).onset
+        return score_series(results, self.pipeline.params, self.classes).onset
 
     def _series(self) -> None:
         found = []
@@ -113,7 +117,7 @@ class Trials:
         onsets = (
             self._onset(self._draw(label, _SERIES_LENGTH))
             for label in self.labels
-            if IS_HEALTHY[label]
+            if self.classes.is_healthy[label]
         )
         _share(
             "All healthy: onset of confidence ≥ 0.5",

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from app.classes import IS_HEALTHY, PLANT_CLASSES, PLANT_IDS, label_index
 from app.confidence.belief import calibrate, narrow_to_plant
 from app.confidence.entropy import (
     adjusted_confidence,
@@ -15,11 +14,12 @@ from app.confidence.entropy import (
     entropy,
     entropy_confidence,
 )
-from app.confidence.messages import message
 from app.confidence.params import CalibrationParams, LinearScore, ScopeScores
 from app.confidence.pooling import pool
 from app.confidence.scaling import logits_of, softmax
 from app.confidence.verdict import decide
+from app.text.messages import message
+from tests.models import CLASSES
 
 DEFAULTS = CalibrationParams()
 WITH_SIGNALS = CalibrationParams(
@@ -36,13 +36,13 @@ any_logits = arrays(np.float64, 38, elements=st.floats(-30, 30))
 
 
 def peaked(label, height=15):
-    return np.eye(38)[label_index(label)] * height
+    return np.eye(38)[CLASSES.label_index(label)] * height
 
 
 def belief(logits, **signals):
     rows = np.shape(logits)[:-1]
     values = {name: np.zeros(rows) + value for name, value in (ORDINARY | signals).items()}
-    return calibrate(np.array(logits), values, WITH_SIGNALS)
+    return calibrate(np.array(logits), values, WITH_SIGNALS, CLASSES)
 
 
 def test_defaults_are_the_contracts():
@@ -51,7 +51,20 @@ def test_defaults_are_the_contracts():
         0.65,
         0.35,
     )
-    assert np.flatnonzero(IS_HEALTHY).tolist() == [3, 4, 6, 10, 14, 17, 19, 22, 23, 24, 27, 37]
+    assert np.flatnonzero(CLASSES.is_healthy).tolist() == [
+        3,
+        4,
+        6,
+        10,
+        14,
+        17,
+        19,
+        22,
+        23,
+        24,
+        27,
+        37,
+    ]
 
 
 @given(any_logits)
@@ -78,26 +91,29 @@ def test_adjusted_is_the_blend(logits):
     ("adjusted", "label"), [(0.7, "high"), (0.65, "high"), (0.4, "medium"), (0.2, "low")]
 )
 def test_labels(adjusted, label):
-    assert confidence_label(adjusted, 30, DEFAULTS) == label
+    assert confidence_label(adjusted, False, DEFAULTS) == label
 
 
 def test_a_healthy_class_is_never_easier_to_call_high():
-    assert confidence_label(0.7, 37, DEFAULTS) == "medium"
-    assert confidence_label(0.8, 37, CalibrationParams(confidence_high=0.9)) == "medium"
+    assert confidence_label(0.7, True, DEFAULTS) == "medium"
+    assert confidence_label(0.8, True, CalibrationParams(confidence_high=0.9)) == "medium"
 
 
 def test_peaked_is_high_and_flat_is_low():
-    assert decide(calibrate(peaked("tomato late blight"), {}, DEFAULTS), DEFAULTS).label == "high"
-    assert decide(calibrate(np.zeros(38), {}, DEFAULTS), DEFAULTS).label == "low"
+    assert (
+        decide(calibrate(peaked("tomato late blight"), {}, DEFAULTS, CLASSES), DEFAULTS).label
+        == "high"
+    )
+    assert decide(calibrate(np.zeros(38), {}, DEFAULTS, CLASSES), DEFAULTS).label == "low"
 
 
 @given(any_logits)
 def test_logits_and_their_softmax_agree(logits):
     direct, recovered = (
-        calibrate(values, {}, DEFAULTS) for values in (logits, logits_of(softmax(logits)))
+        calibrate(values, {}, DEFAULTS, CLASSES) for values in (logits, logits_of(softmax(logits)))
     )
     assert recovered.probabilities == pytest.approx(direct.probabilities)
-    assert direct.disease == pytest.approx(direct.probabilities[~IS_HEALTHY].sum())
+    assert direct.disease == pytest.approx(direct.probabilities[~CLASSES.is_healthy].sum())
 
 
 @given(any_logits, st.floats(-8, 8), st.floats(-8, 8), st.floats(0, 1))
@@ -109,7 +125,7 @@ def test_every_answer_keeps_the_contract(logits, sick, no_leaf, damage):
     assert decision.label == "low" or "not_a_leaf" not in decision.reasons
     assert decision.label != "high" or "poor_photo" not in decision.reasons
     assert decision.verdict != "healthy" or (decision.label == "high" and believed.disease < 0.2)
-    assert message(decision, believed.probabilities).endswith(".")
+    assert message(decision, believed.probabilities, CLASSES).endswith(".")
 
 
 @pytest.mark.parametrize(
@@ -174,20 +190,22 @@ def test_verdicts(label, height, signals, verdict, reasons, start):
     believed = belief(peaked(label, height), **signals)
     decision = decide(believed, WITH_SIGNALS)
     assert (decision.verdict, decision.reasons) == (verdict, reasons)
-    assert message(decision, believed.probabilities).startswith(start)
+    assert message(decision, believed.probabilities, CLASSES).startswith(start)
 
 
-@given(any_logits, st.integers(0, len(PLANT_IDS) - 1))
+@given(any_logits, st.integers(0, len(CLASSES.plant_ids) - 1))
 def test_a_hint_narrows_without_touching_health(logits, plant):
     before = belief(logits)
     after = narrow_to_plant(before, plant, WITH_SIGNALS)
-    assert after.in_scope[PLANT_CLASSES[plant]].sum() == pytest.approx(1)
+    assert after.in_scope[CLASSES.plant_classes[plant]].sum() == pytest.approx(1)
     assert after.disease == before.disease
     assert after.out_of_scope >= before.out_of_scope
 
 
 def test_a_hint_makes_no_confidence_from_nothing():
-    hinted = narrow_to_plant(belief(np.zeros(38)), PLANT_IDS.index("blueberry"), WITH_SIGNALS)
+    hinted = narrow_to_plant(
+        belief(np.zeros(38)), CLASSES.plant_ids.index("blueberry"), WITH_SIGNALS
+    )
     assert hinted.probabilities.max() < 0.5
 
 

@@ -8,7 +8,6 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 
-from app.classes import NOT_A_LEAF, OTHER_DISEASE, OTHER_PLANT
 from app.confidence.params import CalibrationParams, LinearScore
 from app.confidence.scaling import softmax
 from app.fitting.calibration import Fitter
@@ -16,6 +15,7 @@ from app.fitting.dataset import Dataset
 from app.fitting.evaluation import figures
 from app.fitting.scores import fit_temperature
 from app.fitting.thresholds import conformal_threshold, lowest_safe_threshold
+from tests.models import CLASSES
 
 DEFAULTS = CalibrationParams()
 
@@ -25,7 +25,7 @@ def simulated(count, temperature, seed=0):
     rng = np.random.default_rng(seed)
     logits = rng.normal(0, 7 * temperature, (count, 38))
     return Dataset(
-        (logits / temperature + rng.gumbel(size=logits.shape)).argmax(axis=1), logits, {}
+        CLASSES, (logits / temperature + rng.gumbel(size=logits.shape)).argmax(axis=1), logits, {}
     )
 
 
@@ -102,7 +102,7 @@ def test_too_few_photos_change_nothing():
 
 def test_without_mistakes_nothing_gets_bolder():
     logits, start = simulated(200, 1).logits, CalibrationParams(confidence_high=0.8)
-    changes, notes = Fitter(start, 0.05).fit(Dataset(logits.argmax(axis=1), logits, {}))
+    changes, notes = Fitter(start, 0.05).fit(Dataset(CLASSES, logits.argmax(axis=1), logits, {}))
     assert (changes["temperature"], changes["confidence_high"], changes["plausible_threshold"]) == (
         1.5,
         0.8,
@@ -113,9 +113,11 @@ def test_without_mistakes_nothing_gets_bolder():
 
 def test_signal_weights_change_only_on_request():
     data, rng = simulated(600, 1), np.random.default_rng(0)
-    data.labels[:120] = np.repeat([NOT_A_LEAF, OTHER_PLANT, OTHER_DISEASE], 40)
+    data.labels[:120] = np.repeat(
+        [CLASSES.not_a_leaf, CLASSES.other_plant, CLASSES.other_disease], 40
+    )
     data.signals.update(
-        notALeaf=rng.normal(6 * (data.labels == NOT_A_LEAF)), sick=rng.normal(4 * data.sick)
+        notALeaf=rng.normal(6 * (data.labels == CLASSES.not_a_leaf)), sick=rng.normal(4 * data.sick)
     )
     start = CalibrationParams(disease_score=LinearScore(weights={"sick": 1}))
     assert not {"scope_scores", "disease_score"} & set(Fitter(start, 0.05).fit(data)[0])

@@ -1,8 +1,8 @@
 import pytest
 
-from app.classes import LABELS, label_index
 from app.errors import InputError
 from app.fitting.labels import read_labels
+from tests.models import CLASSES
 
 
 @pytest.fixture
@@ -26,14 +26,14 @@ def table(tmp_path):
         ("Pepper__bell___Bacterial_spot", "Pepper,_bell___Bacterial_spot"),
         ("Tomato_Late_blight", "Tomato___Late_blight"),
         ("Tomato__Tomato_YellowLeaf__Curl_Virus", "Tomato___Tomato_Yellow_Leaf_Curl_Virus"),
-        ("Tomato_Spider_mites_Two_spotted_spider_mite", LABELS[33]),
+        ("Tomato_Spider_mites_Two_spotted_spider_mite", CLASSES.labels[33]),
         ("corn common rust", "Corn_(maize)___Common_rust_"),
         ("APPLE SCAB", "Apple___Apple_scab"),
         ("Not a leaf", "not_a_leaf"),
     ],
 )
 def test_spellings(spelling, label):
-    assert LABELS[label_index(spelling)] == label
+    assert CLASSES.labels[CLASSES.label_index(spelling)] == label
 
 
 @pytest.mark.parametrize(
@@ -47,7 +47,7 @@ def test_spellings(spelling, label):
     ],
 )
 def test_tables_as_people_save_them(table, content):
-    photos, _ = read_labels(table(content))
+    photos, _ = read_labels(table(content), CLASSES)
     assert [(photo.path.name, photo.label) for photo in photos] == [("a.jpg", 0), ("é b.jpg", 19)]
 
 
@@ -56,7 +56,7 @@ def test_only_checked_labels_are_used(table):
     text = "path\tlabel\torigin\n" + "".join(
         f"farm/{name}\tapple scab\t{origin}\n" for name, origin in rows
     )
-    photos, skipped = read_labels(table(text))
+    photos, skipped = read_labels(table(text), CLASSES)
     assert ([photo.path.name for photo in photos], skipped) == (["a.jpg"], 2)
 
 
@@ -77,7 +77,7 @@ def test_only_checked_labels_are_used(table):
 )
 def test_a_wrong_table_names_the_cause(table, content, cause):
     with pytest.raises(InputError, match=cause):
-        read_labels(table(content))
+        read_labels(table(content), CLASSES)
 
 
 def test_folders(tmp_path):
@@ -88,10 +88,10 @@ def test_folders(tmp_path):
     ):
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).touch()
-    assert [(photo.label, photo.source) for photo in read_labels(tmp_path)[0]] == [
+    assert [(photo.label, photo.source) for photo in read_labels(tmp_path, CLASSES)[0]] == [
         (37, "north"),
         (30, ""),
     ]
     (tmp_path / "loose.jpg").touch()
     with pytest.raises(InputError, match=r"loose\.jpg is not in a folder named for a label"):
-        read_labels(tmp_path)
+        read_labels(tmp_path, CLASSES)

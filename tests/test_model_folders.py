@@ -10,11 +10,12 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from app.classes import LABELS
+from app.diagnosis.pipeline import Pipeline
 from app.errors import ModelError
 from app.images import decode_photo
-from app.model import SHIPPED_MODEL, Model
-from app.pipeline import Pipeline
+from app.model import SHIPPED_MODEL
+from app.model.session import Model
+from tests.models import CLASSES
 from tests.pictures import PICTURE
 from tests.running import leafcheck
 
@@ -59,7 +60,7 @@ def foreign_graph(tmp_path_factory):
 @pytest.fixture
 def foreign(foreign_graph, tmp_path):
     def folder(**changes):
-        labels = [label.lower().replace("_", " ") for label in LABELS[37::-1]]
+        labels = [label.lower().replace("_", " ") for label in CLASSES.labels[37::-1]]
         manifest = {
             "file": str(foreign_graph),
             "labels": labels,
@@ -90,9 +91,9 @@ def test_an_uncalibrated_model_says_so(foreign, start_server):
 @pytest.mark.parametrize(
     ("changes", "cause"),
     [
-        ({"labels": LABELS[:37]}, "38 outputs, but the manifest lists 37"),
-        ({"labels": LABELS[:37] + LABELS[:1]}, "more than once"),
-        ({"labels": ["Tomato blite", *LABELS[1:38]]}, "nearest"),
+        ({"labels": CLASSES.labels[:37]}, "38 outputs, but the manifest lists 37"),
+        ({"labels": CLASSES.labels[:37] + CLASSES.labels[:1]}, "more than once"),
+        ({"labels": ["Tomato blite", *CLASSES.labels[1:38]]}, "names no plant"),
         ({"layout": "NHWC"}, "inputSize and layout"),
         ({"file": "missing.onnx"}, "missing.onnx"),
         ({"inputsize": 3}, "inputsize"),
@@ -147,7 +148,7 @@ def test_a_wrong_calibration_file_is_refused(tmp_path, text, cause):
 
 def test_evaluate_notices_a_wrong_label_order(foreign, photos):
     folder = photos("plantvillage", "Grape___healthy")[0].parent
-    result = leafcheck("evaluate", folder, "--model", foreign(labels=LABELS[:38]))
+    result = leafcheck("evaluate", folder, "--model", foreign(labels=CLASSES.labels[:38]))
     assert "label order" in result.stderr
 
 
@@ -164,7 +165,8 @@ def test_no_weight_can_saturate_avx2():
 def test_a_cpu_without_vnni_gives_the_same_answer(program, photos):
     photo = photos("plantvillage", "Grape___Black_rot")[0]
     script = (
-        "import sys, pathlib, app.model as m, app.images as i; model = m.Model(m.SHIPPED_MODEL); "
+        "import sys, pathlib, app.model.session as s, app.images as i; "
+        f"model = s.Model(pathlib.Path({str(SHIPPED_MODEL)!r})); "
         "pixels = i.decode_photo(pathlib.Path(sys.argv[1]).read_bytes(), int(sys.argv[2])); "
         "print(model.run(pixels).logits.tolist())"
     )

@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 
 from app.confidence.onset import onset_curve, read_onset
 from app.confidence.params import CalibrationParams, SeriesParams
-from app.series import EarlierResult, score_series
+from app.diagnosis.series import EarlierResult, score_series
+from tests.models import CLASSES
 
 HEALTHY, BLIGHT, MOLD = 37, 30, 31
 
@@ -26,7 +27,7 @@ def frame(class_index, probability=0.95, **fields):
 
 
 def score(frames, **params):
-    return score_series(frames, CalibrationParams(**params))
+    return score_series(frames, CalibrationParams(**params), CLASSES)
 
 
 def test_a_sharp_bump_is_certain():

@@ -4,8 +4,9 @@ import json
 import shutil
 from pathlib import Path
 
+from app.diagnosis.pipeline import Pipeline
 from app.fitting.labels import read_labels
-from app.pipeline import Pipeline
+from tests.models import CLASSES
 
 FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
 
@@ -20,5 +21,7 @@ def test_a_model_folder_and_its_calibration():
 def test_a_labels_table(tmp_path):
     (tmp_path / "farm").mkdir()
     (tmp_path / "farm" / "a.jpg").touch()
-    photos, unchecked = read_labels(shutil.copy(FORMAT_1 / "labels.tsv", tmp_path / "labels.tsv"))
+    photos, unchecked = read_labels(
+        shutil.copy(FORMAT_1 / "labels.tsv", tmp_path / "labels.tsv"), CLASSES
+    )
     assert ([photo.label for photo in photos], unchecked) == ([19], 1)

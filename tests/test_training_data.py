@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
+from app.classes import LABELS
 from PIL import Image, ImageDraw
 
-from app.classes import LABELS
 from training.photos import plantdoc_photos, plantvillage_photos, prepared_photos
 from training.recipe import Mix
 from training.samples import Sampler

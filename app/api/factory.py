@@ -6,7 +6,7 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.exceptions import HTTPException
 
-from app.api import diagnosis_routes, info_routes
+from app.api import diagnosis_routes, info_routes, series_routes
 from app.api.auth import require_key
 from app.api.exchange import ExchangeMiddleware
 from app.api.pages import add_pages
@@ -16,7 +16,7 @@ from app.errors import InputError
 from app.settings import Settings
 
 _DESCRIPTION = """
-Post a leaf photo, and get PlantVillage predictions, calibrated confidence, and a verdict of
+Post a leaf photo, and get predictions, calibrated confidence, and a verdict of
 `healthy`, `diseased` or `uncertain`. Uploads are neither kept nor logged.
 
 Errors are `application/problem+json`, with a stable `code` and a `detail` that names the cause.
@@ -36,7 +36,7 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service = Service(settings)
-    for router in (diagnosis_routes.router, info_routes.router):
+    for router in (diagnosis_routes.router, series_routes.router, info_routes.router):
         app.include_router(
             router, dependencies=[Depends(require_key)], responses=documented(Code.UNAUTHORIZED)
         )

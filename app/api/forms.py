@@ -1,29 +1,43 @@
 """The fields that clients send."""
 
-from typing import Annotated, Any
+from typing import Annotated, Any, TypeVar
 
-from pydantic import Field
+from pydantic import Field, ValidationInfo, field_validator
+from pydantic_core import PydanticKnownError
 
-from app.classes import CLASS_COUNT, PLANT_IDS
 from app.confidence.params import CalibrationParams, SeriesParams
-from app.pipeline import DEFAULT_TOP_K
-from app.schema import Schema
-from app.series import EarlierResult
+from app.diagnosis.pipeline import DEFAULT_TOP_K
+from app.diagnosis.series import EarlierResult
+from app.errors import InputError
+from app.model.classes import Classes
+from app.schema import Schema, invalid_as
 
 MAX_IDENTIFY_PHOTOS = 6
 MAX_SERIES_PHOTOS = 64
 MAX_SCORED_FRAMES = 2000
 
-PlantId = Annotated[
-    str,
-    Field(description=f"The plant, in any letter case, or empty: {', '.join(PLANT_IDS)}."),
-]
+# A client that was written for PlantVillage's classes also works with a model that has fewer.
+_LEAST_TOP_K_LIMIT = 38
+
+PLANT_ID_MEANING = "The plant, in any letter case, or empty"
+PlantId = Annotated[str, Field(description=PLANT_ID_MEANING)]
+
+
+def top_k_limit(classes: Classes) -> int:
+    return max(_LEAST_TOP_K_LIMIT, len(classes))
 
 
 class IdentifyFields(Schema):
     plant_id: PlantId = ""
-    top_k: int = Field(default=DEFAULT_TOP_K, ge=1, le=CLASS_COUNT)
-    """How many predictions to list."""
+    top_k: int = Field(default=DEFAULT_TOP_K, ge=1)
+    """How many predictions to list, at most."""
+
+    @field_validator("top_k")
+    @classmethod
+    def _check_limit(cls, top_k: int, info: ValidationInfo) -> int:
+        if info.context and top_k > (limit := top_k_limit(info.context)):
+            raise PydanticKnownError("less_than_equal", {"le": limit})
+        return top_k
 
 
 def _without_defaults(schema: dict[str, Any]) -> None:
@@ -46,3 +60,13 @@ class SeriesFields(SeriesOverrides):
 class ScoreRequest(SeriesOverrides):
     frames: list[EarlierResult] = Field(min_length=1, max_length=MAX_SCORED_FRAMES, fail_fast=True)
     """In order."""
+
+
+Fields = TypeVar("Fields", IdentifyFields, SeriesFields)
+
+
+def parse(kind: type[Fields], classes: Classes, sent: dict[str, str]) -> tuple[Fields, int | None]:
+    """The fields, and the position of their plant."""
+    with invalid_as(InputError, "A field is wrong"):
+        fields = kind.model_validate(sent, context=classes)
+    return fields, classes.plant_index(fields.plant_id)

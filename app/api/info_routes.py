@@ -9,7 +9,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from app.api.problems import Code, ProblemError, documented
 from app.api.service import CurrentService
 from app.confidence.params import CalibrationParams
-from app.guide import GuidedClass, guided_classes
+from app.model.guide import GuidedClass
 from app.schema import Schema
 
 router = APIRouter(tags=["Describe"])
@@ -27,9 +27,9 @@ async def calibration_params(service: CurrentService) -> CalibrationParams:
 
 
 @router.get("/classes", summary="Classes and disease guide")
-async def classes() -> list[GuidedClass]:
-    """The 38 classes in index order, each disease with its model-written guide."""
-    return guided_classes()
+async def classes(service: CurrentService) -> list[GuidedClass]:
+    """The served classes in index order, each disease with its guide, if it has one."""
+    return service.pipeline.model.guided_classes
 
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)

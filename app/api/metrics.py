@@ -3,7 +3,7 @@
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
 from app.api.admission import Admission
-from app.diagnosis import Diagnosis
+from app.diagnosis.replies import Diagnosis
 
 _SECONDS = (0.002, 0.005, 0.01, 0.025, 0.05, 0.075, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
 _NATS = (0.05, 0.1, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 3.5)

@@ -13,7 +13,7 @@ from app.api.body import body_chunks
 from app.api.metrics import Metrics
 from app.api.problems import naming_photo
 from app.api.uploads import Form, Upload
-from app.pipeline import Observation
+from app.diagnosis.pipeline import Observation
 from app.settings import Settings
 from app.workers import Workers
 

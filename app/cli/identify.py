@@ -9,10 +9,9 @@ from typing import Annotated
 
 import typer
 
-from app.classes import plant_index
 from app.cli.options import CalibrationFile, ModelFolder, PlantId, settings_with
 from app.cli.terminal import plain, with_progress
-from app.diagnosis import Diagnosis
+from app.diagnosis.replies import Diagnosis
 from app.errors import InputError, PhotoError
 from app.images import find_photos
 from app.workers import Workers, printable
@@ -34,10 +33,11 @@ def identify(
     calibration: CalibrationFile = None,
 ) -> None:
     """Diagnose each photo. The exit status is 1 if any could not be read."""
-    hint, total = plant_index(plant), sum(1 for _ in _photos(paths))
+    total = sum(1 for _ in _photos(paths))
     if not total:
         raise InputError("No photos were found.")
     workers = Workers(settings_with(model=model, calibration=calibration))
+    hint = workers.pipeline.classes.plant_index(plant)
     write = {Format.TABLE: _write_table, Format.JSONL: _write_json, Format.TSV: _write_tsv}[output]
     if output is Format.TSV:
         print(*_COLUMNS, sep="\t")

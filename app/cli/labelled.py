@@ -9,16 +9,17 @@ from rich.table import Table
 from rich.text import Text
 
 from app.cli.terminal import note, plain, with_progress
+from app.diagnosis.pipeline import stacked
 from app.errors import InputError, PhotoError
 from app.fitting.dataset import Dataset
 from app.fitting.evaluation import TITLES, Figures, formatted
 from app.fitting.labels import LabelledPhoto, read_labels
-from app.pipeline import stacked
 from app.workers import Workers
 
 
 def observe_labelled(location: Path, workers: Workers) -> tuple[Dataset, list[LabelledPhoto]]:
-    photos, unchecked = read_labels(location)
+    classes = workers.pipeline.classes
+    photos, unchecked = read_labels(location, classes)
     if unchecked:
         note(
             f"Skipped {unchecked} rows with origin model or accepted: nobody checked those labels."
@@ -33,7 +34,8 @@ def observe_labelled(location: Path, workers: Workers) -> tuple[Dataset, list[La
             readable.append(photo)
     if not readable:
         raise InputError(f"None of the photos in {location} could be read.")
-    return Dataset(np.array([photo.label for photo in readable]), *stacked(observations)), readable
+    labels = np.array([photo.label for photo in readable])
+    return Dataset(classes, labels, *stacked(observations)), readable
 
 
 def print_figures(title: str, columns: dict[str, Figures]) -> None:

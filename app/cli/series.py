@@ -3,12 +3,11 @@ from typing import Annotated
 
 import typer
 
-from app.classes import plant_index
 from app.cli.options import CalibrationFile, ModelFolder, PlantId, SummaryFormat, settings_with
 from app.cli.terminal import note, plain, with_progress
+from app.diagnosis.series import EarlierResult, Series, score_series
 from app.errors import InputError, PhotoError
 from app.images import capture_time, find_photos
-from app.series import EarlierResult, Series, score_series
 from app.workers import Workers
 
 
@@ -20,14 +19,14 @@ def series(
     calibration: CalibrationFile = None,
 ) -> None:
     """Follow one plant through a folder of photos, ordered by capture time, else by name."""
-    hint, paths = plant_index(plant), _in_order(folder)
+    paths = _in_order(folder)
     workers = Workers(settings_with(model=model, calibration=calibration))
-    results = []
+    hint, results = workers.pipeline.classes.plant_index(plant), []
     for path, result in with_progress(workers.observe_files(paths), len(paths)):
         if isinstance(result, PhotoError):
             raise InputError(f"{path} {result}.")
         results.append(EarlierResult.of(workers.pipeline.diagnose([result], hint)))
-    scored = score_series(results, workers.pipeline.params)
+    scored = score_series(results, workers.pipeline.params, workers.pipeline.classes)
     print(scored.model_dump_json() if output is SummaryFormat.JSON else _summary(scored))
 
 

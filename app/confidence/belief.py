@@ -1,14 +1,15 @@
 """What is believed about a photo once its model outputs are calibrated."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
 
-from app.classes import CLASS_COUNT, IS_HEALTHY, PLANT_CLASSES
-from app.confidence.params import CalibrationParams
+from app.confidence.params import CalibrationParams, LinearScore, ScopeScores
 from app.confidence.scaling import Floats, logits_of, sigmoid, softmax
-from app.confidence.signals import Signals, weighted, with_derived_signals
+from app.confidence.signals import KIND_SIGNALS, Signals, weighted, with_derived_signals
+from app.model.classes import Classes
 
 _WIDEST_TEMPERATURE_FACTOR = 4.0
 _DAMAGE_SOFTNESS = 0.06
@@ -18,7 +19,9 @@ _DAMAGE_SOFTNESS = 0.06
 class Belief:
     """For one photo, or for many along a first axis. All but the temperature are probabilities."""
 
-    in_scope: Floats  # (classes,), given that the photo is in scope
+    classes: Classes
+    in_scope: Floats  # (served classes,), given that the photo is in scope
+    outside: Floats  # (outside classes,)
     temperature: Floats
     disease: Floats
     not_a_leaf: Floats
@@ -37,39 +40,67 @@ class Belief:
     @cached_property
     def probabilities(self) -> Floats:
         out_of_scope = self.out_of_scope[..., None]
-        return (1 - out_of_scope) * self.in_scope + out_of_scope / CLASS_COUNT
+        return (1 - out_of_scope) * self.in_scope + out_of_scope / len(self.classes)
 
     def __getitem__(self, rows: int | list[int]) -> "Belief":
-        return Belief(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return self.mapped(lambda column: column[rows])
+
+    def mapped(self, change: Callable[[Floats], Floats]) -> "Belief":
+        """With each array changed alike."""
+        return Belief(self.classes, *(change(getattr(self, one.name)) for one in fields(self)[1:]))
 
 
-def calibrate(logits: Floats, signals: Signals, params: CalibrationParams) -> Belief:
-    """`logits` is (..., classes), and each signal is (...)."""
-    signals = with_derived_signals(logits, signals)
+def calibrate(
+    logits: Floats, signals: Signals, params: CalibrationParams, classes: Classes
+) -> Belief:
+    """`logits` is (..., served and outside classes), and each signal is (...)."""
+    signals = with_derived_signals(logits, signals, classes)
     zero = np.zeros(logits.shape[:-1])
 
     reach = np.log(_WIDEST_TEMPERATURE_FACTOR)
     log_factor = np.clip(weighted(params.temperature_weights, signals), -reach, reach)
     temperature = params.temperature * np.exp(log_factor)
-    in_scope = softmax(logits, temperature)
 
     if score := params.disease_score:
         disease = sigmoid(score.bias + weighted(score.weights, signals))
     else:
-        disease = np.minimum(in_scope[..., ~IS_HEALTHY].sum(axis=-1), 1)
+        telling = classes.shows_disease | classes.shows_health
+        shares = softmax(logits[..., telling], temperature)
+        disease = np.minimum(shares[..., classes.shows_disease[telling]].sum(axis=-1), 1)
 
-    not_a_leaf = other_plant = other_disease = hopeless = zero
-    if params.scope_scores:
-        odds = [
-            kind.bias + weighted(kind.weights, signals) for kind in params.scope_scores.in_order()
-        ]
-        kinds = softmax(np.stack([zero, *odds], axis=-1))
-        _, not_a_leaf, other_plant, other_disease = np.moveaxis(kinds, -1, 0)
+    hopeless = zero
     if "damage" in signals:
         hopeless = sigmoid((signals["damage"] - params.poor_photo_threshold) / _DAMAGE_SOFTNESS)
+
+    kinds = _kind_chances(signals, params.scope_scores or ScopeScores(), classes)
+    outside = logits[..., len(classes) :].astype(np.float64)
+    for kind in classes.kinds:
+        own = classes.outside_kinds == kind
+        chance = kinds[kind] * (1 - hopeless)
+        outside[..., own] = chance[..., None] * softmax(outside[..., own], temperature)
     return Belief(
-        in_scope, temperature, disease, not_a_leaf, other_plant, other_disease, hopeless, zero, zero
+        classes,
+        in_scope=softmax(logits[..., : len(classes)], temperature),
+        outside=outside,
+        temperature=temperature,
+        disease=disease,
+        not_a_leaf=kinds[0],
+        other_plant=kinds[1],
+        other_disease=kinds[2],
+        hopeless=hopeless,
+        mismatch=zero,
+        disagreement=zero,
     )
+
+
+def _kind_chances(signals: Signals, scores: ScopeScores, classes: Classes) -> Floats:
+    """(kinds, ...): the chance of each way of being out of scope."""
+    odds = [weighted({}, signals)]
+    for kind, fitted in enumerate(scores.in_order()):
+        own = LinearScore(weights={KIND_SIGNALS[kind]: 1}) if kind in classes.kinds else None
+        score = fitted or own
+        odds.append(score.bias + weighted(score.weights, signals) if score else odds[0] - np.inf)
+    return np.moveaxis(softmax(np.stack(odds, axis=-1)), -1, 0)[1:]
 
 
 def narrow_to_plant(belief: Belief, plant: int, params: CalibrationParams) -> Belief:
@@ -77,7 +108,7 @@ def narrow_to_plant(belief: Belief, plant: int, params: CalibrationParams) -> Be
 
     The chance of disease is left alone: a plant's name is no evidence about its health.
     """
-    own = PLANT_CLASSES[plant]
+    own = belief.classes.plant_classes[plant]
     support = belief.in_scope[..., own].sum(axis=-1)
     against = params.plant_mismatch_threshold * np.maximum(1 - support, 0)
     narrowed = softmax(np.where(own, logits_of(belief.in_scope), -np.inf))

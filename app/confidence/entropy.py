@@ -1,11 +1,11 @@
 """How sure a distribution is. Classes lie along the last axis."""
 
+import math
 from enum import StrEnum
 
 import numpy as np
 
-from app.classes import IS_HEALTHY
-from app.confidence.params import MAX_ENTROPY, CalibrationParams
+from app.confidence.params import CalibrationParams
 from app.confidence.scaling import Floats, logits_of
 
 
@@ -21,7 +21,8 @@ def entropy(probabilities: Floats) -> Floats:
 
 
 def entropy_confidence(probabilities: Floats) -> Floats:
-    return np.clip(1 - entropy(probabilities) / MAX_ENTROPY, 0, 1)
+    flat = math.log(probabilities.shape[-1])
+    return np.clip(1 - entropy(probabilities) / flat, 0, 1)
 
 
 def adjusted_confidence(probabilities: Floats, params: CalibrationParams) -> Floats:
@@ -30,8 +31,8 @@ def adjusted_confidence(probabilities: Floats, params: CalibrationParams) -> Flo
     return np.clip(blend, 0, 1)
 
 
-def confidence_label(adjusted: float, class_index: int, params: CalibrationParams) -> Label:
-    healthy_high = params.confidence_high_healthy if IS_HEALTHY[class_index] else 0
+def confidence_label(adjusted: float, is_healthy: bool, params: CalibrationParams) -> Label:
+    healthy_high = params.confidence_high_healthy if is_healthy else 0
     if adjusted >= max(params.confidence_high, healthy_high):
         return Label.HIGH
     return Label.MEDIUM if adjusted >= params.confidence_medium else Label.LOW

@@ -1,15 +1,11 @@
 """Every number that turns model outputs into an answer. The defaults suit an uncalibrated model."""
 
-import math
 from enum import StrEnum
 from typing import Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
-from app.classes import CLASS_COUNT
 from app.schema import Probability, Schema
-
-MAX_ENTROPY = math.log(CLASS_COUNT)
 
 
 class OnsetRule(StrEnum):
@@ -42,14 +38,17 @@ class LinearScore(Schema):
 
 
 class ScopeScores(Schema):
-    """The log-odds of each way of being out of scope, against being in scope."""
+    """The log-odds of each way of being out of scope, against being in scope.
+
+    One that is null comes from the model's outside classes of that kind, if it has any.
+    """
 
     model_config = ConfigDict(extra="forbid")
-    not_a_leaf: LinearScore
-    other_plant: LinearScore
-    other_disease: LinearScore
+    not_a_leaf: LinearScore | None = None
+    other_plant: LinearScore | None = None
+    other_disease: LinearScore | None = None
 
-    def in_order(self) -> tuple[LinearScore, ...]:
+    def in_order(self) -> tuple[LinearScore | None, ...]:
         return self.not_a_leaf, self.other_plant, self.other_disease
 
 
@@ -82,8 +81,8 @@ class CalibrationParams(SeriesParams):
     """Logits are divided by this, times the photo's own factor. Higher is less sure."""
     temperature_weights: dict[str, float] = {}
     """The photo's factor is exp(Σ weight · signal)."""
-    max_entropy: float = MAX_ENTROPY
-    """ln 38, the entropy of a flat distribution. It can't be changed."""
+    max_entropy: float = 0
+    """The entropy of a flat distribution. It is ln of the class count, whatever a file says."""
     probability_weight: Probability = 0.7
     """The share of `raw` in `adjusted`."""
     entropy_weight: Probability = 0.3
@@ -102,12 +101,12 @@ class CalibrationParams(SeriesParams):
     diseased_threshold: Probability = 0.7
     """The verdict is `diseased` from this `diseaseProbability`."""
     diseased_threshold_no_healthy_class: Probability = 0.9
-    """The same for orange and squash, whose healthy leaves have no class to go to."""
+    """The same for plants such as squash, whose healthy leaves have no class to go to."""
     healthy_threshold: Probability = 0.2
     """The verdict can be `healthy` only under this `diseaseProbability`."""
 
     scope_scores: ScopeScores | None = None
-    """Gives `outOfScopeProbability`; without it, every photo is taken to be in scope."""
+    """Gives `outOfScopeProbability`; without it, that is the outside classes' mass."""
     not_a_leaf_threshold: Probability = 0.5
     """`not_a_leaf` from this chance that the photo shows no leaf."""
     unfamiliar_plant_threshold: Probability = 0.5
@@ -132,8 +131,6 @@ class CalibrationParams(SeriesParams):
 
     @model_validator(mode="after")
     def _check_consistency(self) -> Self:
-        if not math.isclose(self.max_entropy, MAX_ENTROPY, abs_tol=0.005):
-            raise ValueError(f"maxEntropy must be ln {CLASS_COUNT}")
         if self.confidence_medium > self.confidence_high:
             raise ValueError("confidenceMedium must not be above confidenceHigh")
         if self.healthy_threshold > self.diseased_threshold:

@@ -1,10 +1,9 @@
 """Join several photos of one plant into one belief."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 
-from app.classes import PLANT_CLASSES
 from app.confidence.belief import Belief
 from app.confidence.params import CalibrationParams
 from app.confidence.scaling import Floats, logits_of, softmax
@@ -47,12 +46,11 @@ def _distinct_shares(embeddings: Floats, params: CalibrationParams) -> Floats:
 
 
 def _mean(photos: Belief, weights: Floats) -> Belief:
-    columns = (getattr(photos, field.name) for field in fields(photos))
-    return Belief(*(np.average(column, 0, weights) for column in columns))
+    return photos.mapped(lambda column: np.average(column, 0, weights))
 
 
 def _plants_differ(photos: Belief, params: CalibrationParams) -> bool:
-    covered = (photos.in_scope @ PLANT_CLASSES.T) * (1 - photos.other_plant[:, None])
+    covered = (photos.in_scope @ photos.classes.plant_classes.T) * (1 - photos.other_plant[:, None])
     plants = np.column_stack([covered, photos.other_plant])
     clear = plants[plants.max(axis=1) >= _CLEAR_PLANT]
     return bool((clear @ clear.T < params.disagreement_threshold).any())

@@ -19,6 +19,11 @@ def softmax(logits: ArrayLike, temperature: ArrayLike = 1.0) -> Floats:
     return probabilities
 
 
+def log_sum_exp(logits: Floats) -> Floats:
+    total: Floats = np.logaddexp.reduce(logits, axis=-1)
+    return total
+
+
 def logits_of(probabilities: ArrayLike) -> Floats:
     return np.log(np.maximum(np.asarray(probabilities, np.float64), _SMALLEST_PROBABILITY))
 

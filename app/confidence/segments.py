@@ -2,8 +2,8 @@
 
 from itertools import groupby
 
-from app.classes import CLASSES
 from app.confidence.scaling import Floats
+from app.model.classes import Classes
 from app.schema import Schema
 
 
@@ -18,7 +18,9 @@ class Segment(Schema):
     """The mean probability of its class from `start` to `end`, dropped photos included."""
 
 
-def find_segments(probabilities: Floats, min_length: int) -> tuple[list[Segment], list[int]]:
+def find_segments(
+    probabilities: Floats, min_length: int, classes: Classes
+) -> tuple[list[Segment], list[int]]:
     """The segments of (photos, classes) probabilities, and the photos whose runs were dropped."""
     top: list[int] = probabilities.argmax(axis=1).tolist()
     kept: list[int] = []
@@ -35,7 +37,7 @@ def find_segments(probabilities: Floats, min_length: int) -> tuple[list[Segment]
                 start=run[0],
                 end=run[-1],
                 class_index=class_index,
-                class_name=CLASSES[class_index].class_name,
+                class_name=classes[class_index].class_name,
                 confidence=probabilities[run[0] : run[-1] + 1, class_index].mean(),
             )
         )

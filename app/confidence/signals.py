@@ -4,23 +4,28 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from app.classes import IS_HEALTHY, PLANT_CLASSES, PLANT_HAS_DISEASE, PLANT_HAS_HEALTHY
-from app.confidence.scaling import Floats, log_odds, softmax
+from app.confidence.scaling import Floats, log_odds, log_sum_exp, softmax
+from app.model.classes import Classes
 
 Signals = Mapping[str, Floats]
-_COMPARABLE = PLANT_HAS_HEALTHY & PLANT_HAS_DISEASE
+KIND_SIGNALS = ("notALeaf", "otherPlant", "otherDisease")  # in the order of KINDS
 
 
-def with_derived_signals(logits: Floats, signals: Signals) -> Signals:
-    probabilities = softmax(logits)
+def with_derived_signals(logits: Floats, signals: Signals, classes: Classes) -> Signals:
+    served, outside = logits[..., : len(classes)], logits[..., len(classes) :]
+    probabilities = softmax(served)
     # Only a plant with both kinds of class says anything about health by its class.
-    comparable = probabilities[..., _COMPARABLE].sum(axis=-1) + 1e-12
-    diseased = probabilities[..., _COMPARABLE & ~IS_HEALTHY].sum(axis=-1) / comparable
+    has_both = classes.plant_has_healthy & classes.plant_has_disease
+    comparable = probabilities[..., has_both].sum(axis=-1) + 1e-12
+    diseased = probabilities[..., has_both & ~classes.is_healthy].sum(axis=-1) / comparable
     derived = {
         "diseaseOdds": comparable * log_odds(diseased, 1e-3),
         "classOdds": log_odds(probabilities.max(axis=-1), 1e-3),
-        "plantOdds": log_odds((probabilities @ PLANT_CLASSES.T).max(axis=-1), 1e-3),
+        "plantOdds": log_odds((probabilities @ classes.plant_classes.T).max(axis=-1), 1e-3),
     }
+    for kind in classes.kinds:
+        own = outside[..., classes.outside_kinds == kind]
+        derived[KIND_SIGNALS[kind]] = log_sum_exp(own) - log_sum_exp(served)
     return {**derived, **signals}
 
 

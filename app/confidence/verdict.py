@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from enum import StrEnum
 
-from app.classes import IS_HEALTHY, PLANT_HAS_HEALTHY
 from app.confidence.belief import Belief
 from app.confidence.entropy import Label, adjusted_confidence, confidence_label
 from app.confidence.params import CalibrationParams
@@ -43,7 +42,11 @@ def decide(belief: Belief, params: CalibrationParams) -> Decision:
     top = int(belief.probabilities.argmax())
     adjusted = float(adjusted_confidence(belief.probabilities, params))
     refusals = _refusals(belief, params)
-    label = Label.LOW if Reason.NOT_A_LEAF in refusals else confidence_label(adjusted, top, params)
+    label = (
+        Label.LOW
+        if Reason.NOT_A_LEAF in refusals
+        else confidence_label(adjusted, belief.classes[top].is_healthy, params)
+    )
     verdict, reasons = (
         (Verdict.UNCERTAIN, refusals) if refusals else _judge_health(belief, top, label, params)
     )
@@ -68,11 +71,12 @@ def _refusals(belief: Belief, params: CalibrationParams) -> list[Reason]:
 def _judge_health(
     belief: Belief, top: int, label: Label, params: CalibrationParams
 ) -> tuple[Verdict, list[Reason]]:
-    no_healthy_class = 0 if PLANT_HAS_HEALTHY[top] else params.diseased_threshold_no_healthy_class
+    is_healthy, has_healthy = belief.classes[top].is_healthy, belief.classes.plant_has_healthy[top]
+    no_healthy_class = 0 if has_healthy else params.diseased_threshold_no_healthy_class
     if belief.disease >= max(params.diseased_threshold, no_healthy_class):
-        unnamed = IS_HEALTHY[top] or belief.other_disease > params.unfamiliar_symptoms_threshold
+        unnamed = is_healthy or belief.other_disease > params.unfamiliar_symptoms_threshold
         return Verdict.DISEASED, [Reason.UNFAMILIAR_SYMPTOMS] if unnamed else []
-    if not IS_HEALTHY[top]:
+    if not is_healthy:
         return Verdict.UNCERTAIN, [Reason.LOW_CONFIDENCE]
     if label is not Label.HIGH:
         return Verdict.UNCERTAIN, [Reason.POSSIBLE_EARLY_SYMPTOMS, Reason.LOW_CONFIDENCE]

@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from app.classes import CLASSES
 from app.fitting.dataset import Answers
 from app.fitting.statistics import BINS, calibration_error, confidence_bins
+from app.model.classes import LeafClass
 
 _GREEN, _RED, _GREY = "#2e7d4f", "#c0392b", "#8a8f98"
 _HISTOGRAM_COLUMNS = 5
@@ -60,7 +60,7 @@ def histograms(answers: Answers) -> bytes:
         axes.stairs(everything, np.linspace(0, 1, BINS + 1), fill=True, color=_RED)
         axes.stairs(right, np.linspace(0, 1, BINS + 1), fill=True, color=_GREEN)
         axes.set(xlim=(0, 1), xticks=[0, 0.5, 1], yticks=[everything.max()])
-        axes.set_title(_short_name(label), fontsize=9)
+        axes.set_title(_short_name(answers.classes[label]), fontsize=9)
         axes.tick_params(labelsize=8)
     return _svg(figure)
 
@@ -78,7 +78,7 @@ def confusion(answers: Answers) -> bytes:
     for row, column in np.argwhere(counts):
         ink = "white" if shares[row, column] > 0.6 else "black"
         axes.text(column, row, counts[row, column], ha="center", va="center", fontsize=7, color=ink)
-    names = [_short_name(label) for label in present]
+    names = [_short_name(answers.classes[label]) for label in present]
     axes.set_xticks(range(len(names)), names, rotation=90, fontsize=8)
     axes.set_yticks(range(len(names)), names, fontsize=8)
     axes.set(xlabel="Predicted", ylabel="Labelled")
@@ -96,8 +96,8 @@ def _reliability_curve(axes: Axes, answers: Answers, name: str, colour: str) -> 
     axes.scatter(said, right, [8 + 300 * rows.mean() for rows in filled], colour)
 
 
-def _short_name(label: int) -> str:
-    return f"{CLASSES[label].plant_id}: {CLASSES[label].name}"
+def _short_name(leaf: LeafClass) -> str:
+    return f"{leaf.plant_id}: {leaf.name}"
 
 
 def _svg(figure: Figure) -> bytes:

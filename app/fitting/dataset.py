@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.classes import CLASS_COUNT, IS_HEALTHY, OTHER_DISEASE
 from app.confidence.belief import Belief, calibrate
 from app.confidence.entropy import plausible_classes
 from app.confidence.params import CalibrationParams
 from app.confidence.scaling import Floats
 from app.confidence.verdict import Reason, decide
+from app.model.classes import Classes
 
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]
@@ -20,20 +20,21 @@ Integers = NDArray[np.int64]
 
 @dataclass(frozen=True)
 class Labelled:
-    labels: Integers  # positions in LABELS
+    classes: Classes
+    labels: Integers  # positions in classes.labels
 
     @property
     def in_scope(self) -> Mask:
-        return self.labels < CLASS_COUNT
+        return self.labels < len(self.classes)
 
     @property
     def healthy(self) -> Mask:
-        return np.isin(self.labels, np.flatnonzero(IS_HEALTHY))
+        return np.isin(self.labels, np.flatnonzero(self.classes.is_healthy))
 
     @property
     def sick(self) -> Mask:
         """Whether with one of the classes' diseases or another."""
-        sick: Mask = (self.in_scope & ~self.healthy) | (self.labels == OTHER_DISEASE)
+        sick: Mask = (self.in_scope & ~self.healthy) | (self.labels == self.classes.other_disease)
         return sick
 
 
@@ -59,35 +60,37 @@ class Answers(Labelled):
         return raw
 
     def __getitem__(self, rows: NDArray[Any]) -> "Answers":
-        return Answers(*(getattr(self, field.name)[rows] for field in fields(self)))
+        return Answers(self.classes, *(getattr(self, one.name)[rows] for one in fields(self)[1:]))
 
     @classmethod
     def joined(cls, parts: Sequence["Answers"]) -> "Answers":
-        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls))
-        return cls(*map(np.concatenate, columns))
+        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls)[1:])
+        return cls(parts[0].classes, *map(np.concatenate, columns))
 
 
 @dataclass(frozen=True)
 class Dataset(Labelled):
-    logits: Floats
+    logits: Floats  # served classes, then outside ones
     signals: dict[str, Floats]
 
     def __getitem__(self, rows: NDArray[Any]) -> "Dataset":
         signals = {name: values[rows] for name, values in self.signals.items()}
-        return Dataset(self.labels[rows], self.logits[rows], signals)
+        return Dataset(self.classes, self.labels[rows], self.logits[rows], signals)
 
     @property
     def mistakes(self) -> int:
-        return int((self.in_scope & (self.logits.argmax(axis=1) != self.labels)).sum())
+        top = self.logits[:, : len(self.classes)].argmax(axis=1)
+        return int((self.in_scope & (top != self.labels)).sum())
 
     def beliefs(self, params: CalibrationParams) -> Belief:
-        return calibrate(self.logits, self.signals, params)
+        return calibrate(self.logits, self.signals, params, self.classes)
 
     def answers(self, params: CalibrationParams) -> Answers:
         beliefs = self.beliefs(params)
         decisions = [decide(beliefs[row], params) for row in range(len(self.labels))]
         sets = [plausible_classes(row, params.plausible_threshold) for row in beliefs.probabilities]
         return Answers(
+            classes=self.classes,
             labels=self.labels,
             probabilities=beliefs.probabilities,
             verdicts=np.array([decision.verdict.value for decision in decisions]),

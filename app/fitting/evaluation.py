@@ -4,11 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.classes import CLASS_COUNT, LAB_SOURCE, LABELS, NOT_A_LEAF, OTHER_DISEASE, OTHER_PLANT
 from app.confidence.params import CalibrationParams
-from app.diagnosis import ModelName
+from app.diagnosis.replies import ModelName
 from app.fitting import statistics
 from app.fitting.dataset import Answers, Dataset, Mask
+from app.fitting.labels import LAB_SOURCE
 from app.fitting.statistics import Figure, bootstrapped, rate
 from app.schema import Schema
 
@@ -68,7 +68,8 @@ def evaluate(
     groups = source_groups(sources)
     shown = answers[groups.get("field", groups["all"])]
     per_class = {
-        LABELS[label]: rate(shown.right[shown.labels == label]) for label in range(CLASS_COUNT)
+        leaf.class_name: rate(shown.right[shown.labels == leaf.class_index])
+        for leaf in data.classes.served
     }
     return Evaluation(
         model=model,
@@ -96,7 +97,7 @@ def source_groups(sources: Sequence[str]) -> dict[str, Mask]:
 
 def figures(answers: Answers) -> Figures:
     """Those that these photos allow. The first ones are over in-scope photos alone."""
-    known = answers[answers.in_scope]
+    known, classes = answers[answers.in_scope], answers.classes
     probabilities, labels, label, verdict = (
         known.probabilities,
         known.labels,
@@ -104,7 +105,8 @@ def figures(answers: Answers) -> Figures:
         known.verdicts,
     )
     non_leaves, other_plants, other_diseases = (
-        answers[answers.labels == kind] for kind in (NOT_A_LEAF, OTHER_PLANT, OTHER_DISEASE)
+        answers[answers.labels == kind]
+        for kind in (classes.not_a_leaf, classes.other_plant, classes.other_disease)
     )
     measured = {
         "top1": rate(known.right),
@@ -128,7 +130,9 @@ def figures(answers: Answers) -> Figures:
         "healthyCalledDiseased": rate(verdict[known.healthy] == "diseased"),
         "setCoverage": rate(known.set_holds_label),
         "setSize": bootstrapped(np.mean, known.set_sizes),
-        "leavesCalledNotALeaf": rate(answers.called_not_a_leaf[answers.labels != NOT_A_LEAF]),
+        "leavesCalledNotALeaf": rate(
+            answers.called_not_a_leaf[answers.labels != classes.not_a_leaf]
+        ),
         "nonLeavesRefused": rate(
             (non_leaves.confidence_labels == "low") & (non_leaves.verdicts == "uncertain")
         ),
@@ -142,7 +146,8 @@ def figures(answers: Answers) -> Figures:
 
 def chance_warnings(data: Dataset) -> list[str]:
     count = int(data.in_scope.sum())
-    if count < 10 or count - data.mistakes > 4 * count / CLASS_COUNT:
+    chance = 1 / len(data.classes)
+    if count < 10 or count - data.mistakes > count * min(4 * chance, chance + 0.15):
         return []
     return [
         f"Only {count - data.mistakes} of {count} photos are right, which is near chance. Check "

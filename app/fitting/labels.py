@@ -8,9 +8,11 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from app.classes import label_index
 from app.errors import InputError
 from app.images import find_photos
+from app.model.classes import Classes
+
+LAB_SOURCE = "plantvillage"  # every other source of photos is "field"
 
 # Nobody looked at these photos: their labels are the model's own answers.
 _UNCHECKED_ORIGINS = ("model", "accepted")
@@ -21,43 +23,47 @@ _COLUMNS = ("path", "label", "origin", "source", "group")
 @dataclass(frozen=True)
 class LabelledPhoto:
     path: Path
-    label: int  # a position in LABELS
+    label: int  # a position in Classes.labels
     source: str = ""  # figures are also given for each source
     group: str = ""  # photos of one leaf, which cross-validation keeps together
 
 
-def read_labels(location: Path) -> tuple[list[LabelledPhoto], int]:
+def read_labels(location: Path, classes: Classes) -> tuple[list[LabelledPhoto], int]:
     """The photos, and the number of rows skipped because nobody checked their label."""
     if location.is_dir():
-        photos, unchecked = [_from_folders(path, location) for path in find_photos(location)], 0
+        photos, unchecked = (
+            [_from_folders(path, location, classes) for path in find_photos(location)],
+            0,
+        )
     else:
-        photos, unchecked = _from_table(location)
+        photos, unchecked = _from_table(location, classes)
     if not photos:
         why = f" All {unchecked} rows have origin model or accepted; confirm or correct some."
         raise InputError(f"No labelled photos were found in {location}.{why if unchecked else ''}")
     return photos, unchecked
 
 
-def _from_folders(path: Path, root: Path) -> LabelledPhoto:
+def _from_folders(path: Path, root: Path, classes: Classes) -> LabelledPhoto:
     """The nearest folder named for a label gives it; the folders above that name the source."""
     folders = (root.resolve().name, *path.relative_to(root).parent.parts)
     for depth in reversed(range(len(folders))):
         # A label may also span two folders, as in Tomato/Late blight.
         for start in (depth, max(0, depth - 1)):
-            with suppress(InputError):
-                label = label_index(" ".join(folders[start : depth + 1]))
-                return LabelledPhoto(path, label, "/".join(folders[1:start]))
-    return LabelledPhoto(path, _label(folders[-1], f"{path} is not in a folder named for a label"))
+            if classes.find(name := " ".join(folders[start : depth + 1])):
+                return LabelledPhoto(path, classes.label_index(name), "/".join(folders[1:start]))
+    return LabelledPhoto(
+        path, _label(folders[-1], f"{path} is not in a folder named for a label", classes)
+    )
 
 
-def _label(text: str, where: str) -> int:
+def _label(text: str, where: str, classes: Classes) -> int:
     try:
-        return label_index(text)
+        return classes.label_index(text)
     except InputError as error:
         raise InputError(f"{where}: {error}") from error
 
 
-def _from_table(table: Path) -> tuple[list[LabelledPhoto], int]:
+def _from_table(table: Path, classes: Classes) -> tuple[list[LabelledPhoto], int]:
     photos: dict[Path, LabelledPhoto] = {}
     unchecked = 0
     for line, row in _rows(table):
@@ -70,7 +76,10 @@ def _from_table(table: Path) -> tuple[list[LabelledPhoto], int]:
             raise InputError(f"{where}: the origin {origin!r} is not one of {known}.")
         if not row["label"]:
             raise InputError(f"{where}: the label is empty.")
-        label, path = _label(row["label"], where), _existing(table.parent, row["path"], where)
+        label, path = (
+            _label(row["label"], where, classes),
+            _existing(table.parent, row["path"], where),
+        )
         photo = LabelledPhoto(path, label, row["source"], row["group"])
         if photos.setdefault(path.resolve(), photo).label != label:
             raise InputError(f"{where}: {row['path']} has a different label on an earlier line.")

@@ -9,12 +9,11 @@ import numpy as np
 from jinja2 import Environment, PackageLoader
 from PIL import Image
 
-from app.classes import LAB_SOURCE, LABELS
 from app.confidence.params import CalibrationParams
 from app.fitting import charts
 from app.fitting.dataset import Dataset
 from app.fitting.evaluation import TITLES, Evaluation, formatted, source_groups
-from app.fitting.labels import LabelledPhoto
+from app.fitting.labels import LAB_SOURCE, LabelledPhoto
 from app.images import decode_photo, read_photo
 from app.workers import printable
 
@@ -51,8 +50,8 @@ def render_report(
         {
             "thumbnail": _data_url("image/jpeg", _thumbnail(photos[row].path)),
             "path": printable(Path(*photos[row].path.parts[-3:])),
-            "label": LABELS[photos[row].label],
-            "predicted": LABELS[answers.probabilities[row].argmax()],
+            "label": data.classes.labels[photos[row].label],
+            "predicted": data.classes.labels[answers.probabilities[row].argmax()],
             "raw": answers.raw[row],
         }
         for row in surest_first[~answers.right[surest_first]][:_MISTAKES_SHOWN]

@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
-from app.classes import CLASS_COUNT
 from app.confidence.params import CalibrationParams, LinearScore, ScopeScores
 from app.confidence.scaling import softmax
 from app.confidence.signals import with_derived_signals
@@ -41,7 +40,7 @@ def fit_temperature(data: Dataset, params: CalibrationParams) -> float:
 def fit_signal_weights(data: Dataset, params: CalibrationParams) -> dict[str, Any]:
     """New values for each score that has enough photos of every kind."""
     fitted: dict[str, Any] = {}
-    kinds = np.maximum(data.labels - CLASS_COUNT + 1, 0)
+    kinds = np.maximum(data.labels - len(data.classes) + 1, 0)
     counts = np.bincount(kinds, minlength=1 + len(_SCOPE_SIGNALS))
     if counts.min() >= MIN_PHOTOS_A_KIND:
         shifts = np.log(_OUT_OF_SCOPE_ODDS * counts[0] / counts[1:])
@@ -77,7 +76,7 @@ def _log_loss(known: Dataset, params: CalibrationParams, **changes: Any) -> floa
 
 def _logistic(data: Dataset, kinds: Integers, wanted: list[tuple[str, ...]]) -> list[LinearScore]:
     """Ridge logistic regression of kinds 1, 2, … against kind 0, each on its own signals."""
-    signals = with_derived_signals(data.logits, data.signals)
+    signals = with_derived_signals(data.logits, data.signals, data.classes)
     names = sorted(set().union(*wanted) & set(signals))
     values = np.column_stack([signals[name] for name in names])
     mean, spread = values.mean(axis=0), values.std(axis=0) + 1e-6

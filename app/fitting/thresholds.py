@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from app.classes import IS_HEALTHY
 from app.confidence.entropy import adjusted_confidence
 from app.confidence.params import CalibrationParams
 from app.confidence.scaling import Floats
@@ -47,7 +46,7 @@ def fit_thresholds(data: Dataset, params: CalibrationParams, error_rate: float) 
         adjusted_confidence(beliefs.probabilities, params),
         beliefs.probabilities.argmax(axis=1),
     )
-    wrong, looks_healthy = top != known.labels, IS_HEALTHY[top]
+    wrong, looks_healthy = top != known.labels, data.classes.is_healthy[top]
 
     def threshold(scores: Floats, errors: Mask, rows: Mask, floor: float) -> float | None:
         if (rows.sum() + 1) * error_rate < 1:

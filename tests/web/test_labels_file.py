@@ -1,8 +1,8 @@
 import csv
 import io
 
-from app.classes import LABELS
 from app.fitting.labels import read_labels
+from tests.models import CLASSES
 from tests.web.browsing import press
 
 AWKWARD = 'field/=é "1", <img src=x>.jpg'
@@ -15,8 +15,8 @@ def test_calibrate_reads_the_export_as_it_is(review, field):
     table = field.parent / "labels.tsv"
     table.write_text(review.export_text(), encoding="utf-8")
 
-    (photo,), skipped = read_labels(table)
-    assert (photo.path, LABELS[photo.label], skipped) == (field.parent / AWKWARD, PEPPER, 5)
+    (photo,), skipped = read_labels(table, CLASSES)
+    assert (photo.path, CLASSES.labels[photo.label], skipped) == (field.parent / AWKWARD, PEPPER, 5)
     assert all(line.startswith(("./", '"./')) for line in table.read_text().splitlines()[1:])
 
 

@@ -1,7 +1,6 @@
 """A model folder, loaded into onnxruntime."""
 
 import hashlib
-from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,16 +8,12 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from app.classes import CLASS_COUNT, LABELS, label_index
 from app.confidence.scaling import Floats, logits_of
-from app.errors import InputError, ModelError
-from app.manifest import Manifest, read_document
-
-_PACKAGE = Path(__file__).parent
-# The wheel carries the folder inside the package; a checkout has it at the top.
-SHIPPED_MODEL = (
-    _PACKAGE / "models" if (_PACKAGE / "models").is_dir() else _PACKAGE.parent / "models"
-)
+from app.errors import ModelError
+from app.images import Framing
+from app.model.guide import guided_classes
+from app.model.labels import PLANTVILLAGE
+from app.model.manifest import Manifest, read_document
 
 _INPUT_TYPES: dict[str, type[np.generic]] = {
     "tensor(uint8)": np.uint8,
@@ -26,14 +21,14 @@ _INPUT_TYPES: dict[str, type[np.generic]] = {
     "tensor(float)": np.float32,
     "tensor(double)": np.float64,
 }
-_ABSENT_CLASS_LOGIT = -1e4
 
 
 @dataclass(frozen=True)
 class ModelOutput:
-    logits: Floats  # (classes,), in class-index order
+    logits: Floats  # in the order of Classes.scored: the served classes, then the outside ones
     signals: dict[str, float]
     embedding: Floats  # alike for photos that are alike
+    symptoms: Floats | None = None  # (rows, columns), from 0 to 1, across the input
 
 
 class Model:
@@ -41,7 +36,10 @@ class Model:
 
     def __init__(self, folder: Path, cpus: int = 1) -> None:
         self.manifest = read_document(Manifest, folder / "manifest.json")
-        self._classes = _class_indices(self.manifest)
+        self.classes, self._listed = self.manifest.classes()
+        self._columns = np.array([self._listed.index(info) for info in self.classes.scored])
+        self.framing = Framing(self.manifest.input_size, self.manifest.input_size)
+        self.guided_classes = guided_classes(self.classes, folder)
         path = folder / self.manifest.file
         # Busy cores do best with a photo each; a lone photo is quickest spread over several.
         self._session = _open_session(path, 1)
@@ -54,15 +52,17 @@ class Model:
     def run(self, pixels: NDArray[np.uint8], *, alone: bool = False) -> ModelOutput:
         """`alone` says that the other cores are idle."""
         outputs = self._outputs(pixels, alone=alone)
-        scores = outputs[self._output_names[0]]
-        own_logits = logits_of(scores) if self._gives_probabilities else scores
-        logits = np.full(CLASS_COUNT, _ABSENT_CLASS_LOGIT)
-        logits[self._classes] = own_logits
+        scores = outputs[self._output_names[0]].ravel()[self._columns]
+        logits = logits_of(scores) if self._gives_probabilities else scores
         if not np.isfinite(logits).all():
             raise ModelError("The model's output holds NaN or infinity.")
-        signals = dict(zip(self.manifest.signals, outputs.get("signals", ()), strict=False))
+        signals = np.ravel(outputs.get("signals", ()))
+        symptoms = outputs.get("symptoms")
         return ModelOutput(
-            logits, signals, outputs.get("embedding", own_logits - own_logits.mean())
+            logits,
+            dict(zip(self.manifest.signals, signals, strict=False)),
+            outputs.get("embedding", logits - logits.mean()).ravel(),
+            None if symptoms is None else symptoms.reshape(symptoms.shape[-2:]),
         )
 
     def _outputs(self, pixels: NDArray[np.uint8], *, alone: bool) -> dict[str, Floats]:
@@ -75,8 +75,8 @@ class Model:
             batch = batch.transpose(0, 3, 1, 2)
         feed = {self._input_name: np.ascontiguousarray(batch, self._input_type)}
         arrays = (self._wide_session if alone else self._session).run(None, feed)
-        flat = (np.asarray(array, np.float64).ravel() for array in arrays)
-        return dict(zip(self._output_names, flat, strict=True))
+        wide = (np.asarray(array, np.float64) for array in arrays)
+        return dict(zip(self._output_names, wide, strict=True))
 
     def _checked_input(self) -> tuple[str, type[np.generic]]:
         image, *others = self._session.get_inputs()
@@ -100,13 +100,13 @@ class Model:
         manifest, shape = self.manifest, (self.manifest.input_size,) * 2 + (3,)
         noise = np.random.default_rng(0).integers(0, 256, shape, np.uint8)
         probes = [self._outputs(noise, alone=False), self._outputs(noise // 8, alone=True)]
-        scores = np.array([outputs[self._output_names[0]] for outputs in probes])
+        scores = np.array([outputs[self._output_names[0]].ravel() for outputs in probes])
         if scores.shape[1] != len(manifest.labels):
             raise ModelError(
                 f"The model has {scores.shape[1]} outputs, but the manifest lists "
                 f"{len(manifest.labels)} labels."
             )
-        if manifest.signals and len(probes[0].get("signals", ())) != len(manifest.signals):
+        if manifest.signals and np.size(probes[0].get("signals", ())) != len(manifest.signals):
             raise ModelError("The model's `signals` output doesn't match the manifest's signals.")
         if manifest.output:
             return manifest.output == "probabilities"
@@ -118,22 +118,16 @@ class Model:
         with path.open("rb") as file:
             digest = hashlib.file_digest(file, "sha256")
         preprocessing = [manifest.input_size, manifest.scale, *manifest.mean, *manifest.std]
-        numbers = [*self._classes, *preprocessing, self._gives_probabilities]
+        familiar = {info.class_name: index for index, info in enumerate(PLANTVILLAGE)}
+        names = [info.class_name for info in self._listed]
+        indices = [familiar.get(name, -1) for name in names]
+        numbers = [*indices, *preprocessing, self._gives_probabilities]
         digest.update(np.array(numbers, "<f8").tobytes())
         digest.update(" ".join([manifest.layout, *manifest.signals]).encode())
+        unfamiliar = [name for name in names if name not in familiar]
+        outside = [f"-{info.class_name}" for info in self.classes.outside]
+        digest.update("".join(f"\n{name}" for name in (*unfamiliar, *outside)).encode())
         return digest.hexdigest()[:16]
-
-
-def _class_indices(manifest: Manifest) -> list[int]:
-    try:
-        indices = [label_index(label) for label in manifest.labels]
-    except InputError as error:
-        raise ModelError(f"The manifest's labels are wrong. {error}") from error
-    for index, count in Counter(indices).items():
-        if count > 1 or index >= CLASS_COUNT:
-            problem = "more than once" if count > 1 else "but it is not a PlantVillage class"
-            raise ModelError(f"The manifest lists {LABELS[index]} {problem}.")
-    return indices
 
 
 def _open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:

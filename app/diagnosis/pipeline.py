@@ -3,28 +3,29 @@
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from pathlib import Path
 
 import numpy as np
 
-from app.calibration_file import load_calibration
 from app.confidence.belief import Belief, calibrate, narrow_to_plant
 from app.confidence.entropy import entropy, entropy_confidence, plausible_classes
-from app.confidence.messages import message
 from app.confidence.pooling import pool
 from app.confidence.scaling import Floats
 from app.confidence.verdict import UNUSABLE, Decision, decide
-from app.diagnosis import (
+from app.diagnosis.replies import (
     AppliedCalibration,
     Confidence,
     Diagnosis,
     ModelName,
+    OutsideClass,
     PhotoResult,
     Prediction,
 )
-from app.images import decode_photo
-from app.model import Model, ModelOutput
+from app.images import decode
+from app.model.calibration import load_calibration
+from app.model.session import Model, ModelOutput
+from app.text.messages import message, set_aside_note
 
 DEFAULT_TOP_K = 5
 
@@ -35,6 +36,7 @@ class Observation:
 
     filename: str
     output: ModelOutput
+    box: tuple[float, float, float, float]  # what the model saw, as fractions of the upright photo
     decoding_s: float
     inference_s: float
 
@@ -51,6 +53,7 @@ def stacked(observations: Sequence[Observation]) -> tuple[Floats, dict[str, Floa
 class Pipeline:
     def __init__(self, model_folder: Path, calibration: Path | None = None, cpus: int = 1) -> None:
         self.model = Model(model_folder, cpus)
+        self.classes = self.model.classes
         self.params = load_calibration(self.model, model_folder, calibration)
         self.model_name = ModelName(
             name=self.model.manifest.name, version=self.model.manifest.version
@@ -65,10 +68,12 @@ class Pipeline:
     ) -> Observation:
         """The slow half, safe to call from several threads."""
         started = time.perf_counter()
-        pixels = decode_photo(data, self.model.manifest.input_size, reserve_memory)
+        photo = decode(data, self.model.framing, reserve_memory=reserve_memory)
         decoded = time.perf_counter()
-        output = self.model.run(pixels, alone=is_alone())
-        return Observation(filename, output, decoded - started, time.perf_counter() - decoded)
+        output = self.model.run(photo.pixels, alone=is_alone())
+        return Observation(
+            filename, output, photo.box, decoded - started, time.perf_counter() - decoded
+        )
 
     def diagnose(
         self,
@@ -76,12 +81,12 @@ class Pipeline:
         plant: int | None = None,
         top_k: int = DEFAULT_TOP_K,
     ) -> Diagnosis:
-        """One answer from photos of one plant; `plant` is a position in PLANT_IDS."""
+        """One answer from photos of one plant; `plant` is a position in classes.plant_ids."""
 
         def hinted(belief: Belief) -> Belief:
             return belief if plant is None else narrow_to_plant(belief, plant, self.params)
 
-        beliefs = calibrate(*stacked(observations), self.params)
+        beliefs = calibrate(*stacked(observations), self.params, self.classes)
         photos = [
             self._photo_result(observation.filename, hinted(beliefs[row]))
             for row, observation in enumerate(observations)
@@ -94,11 +99,14 @@ class Pipeline:
         decision, probabilities = decide(belief, self.params), belief.probabilities
         nats = float(entropy(probabilities))
         likeliest = np.argsort(-probabilities, kind="stable")[:top_k]
+        words = message(decision, probabilities, self.classes)
+        if 0 < len(unused := [photo.filename for photo in photos if not photo.used]) < len(photos):
+            words += set_aside_note(unused)
         return Diagnosis(
             verdict=decision.verdict,
             reasons=decision.reasons,
-            message=message(decision, probabilities) + _set_aside_note(photos),
-            predictions=[Prediction.of(index, probabilities) for index in likeliest],
+            message=words,
+            predictions=[Prediction.of(index, probabilities, self.classes) for index in likeliest],
             confidence=_confidence(decision, probabilities, nats),
             calibration=AppliedCalibration(
                 temperature=float(belief.temperature),
@@ -107,6 +115,7 @@ class Pipeline:
             ),
             disease_probability=float(belief.disease),
             out_of_scope_probability=float(belief.out_of_scope),
+            outside_class=_outside_class(belief),
             plausible_classes=plausible_classes(probabilities, self.params.plausible_threshold),
             probabilities=probabilities.tolist(),
             photos=photos,
@@ -120,7 +129,7 @@ class Pipeline:
             filename=filename,
             verdict=decision.verdict,
             reasons=decision.reasons,
-            prediction=Prediction.of(decision.class_index, belief.probabilities),
+            prediction=Prediction.of(decision.class_index, belief.probabilities, self.classes),
             used=UNUSABLE.isdisjoint(decision.reasons),
         )
 
@@ -135,8 +144,8 @@ def _confidence(decision: Decision, probabilities: Floats, nats: float) -> Confi
     )
 
 
-def _set_aside_note(photos: list[PhotoResult]) -> str:
-    unused = [photo.filename for photo in photos if not photo.used]
-    if 0 < len(unused) < len(photos):
-        return f" Set aside, as no clear leaf is shown: {', '.join(unused)}."
-    return ""
+def _outside_class(belief: Belief) -> OutsideClass | None:
+    for index in np.flatnonzero(belief.outside > 0.5):
+        if (info := belief.classes.outside[index]).is_named:
+            return OutsideClass(**asdict(info), probability=belief.outside[index])
+    return None

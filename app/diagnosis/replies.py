@@ -2,10 +2,10 @@
 
 from typing import Self
 
-from app.classes import CLASSES, LeafClass
 from app.confidence.entropy import Label
 from app.confidence.scaling import Floats
 from app.confidence.verdict import Reason, Verdict
+from app.model.classes import Classes, LeafClass
 from app.schema import Schema
 
 
@@ -13,8 +13,18 @@ class Prediction(LeafClass):
     probability: float
 
     @classmethod
-    def of(cls, class_index: int, probabilities: Floats) -> Self:
-        return cls(**dict(CLASSES[class_index]), probability=probabilities[class_index])
+    def of(cls, class_index: int, probabilities: Floats, classes: Classes) -> Self:
+        return cls(**dict(classes[class_index]), probability=probabilities[class_index])
+
+
+class OutsideClass(Schema):
+    """Something that the model knows but doesn't serve. It is a resemblance, not a diagnosis."""
+
+    class_name: str
+    plant_id: str
+    name: str
+    is_healthy: bool
+    probability: float
 
 
 class Confidence(Schema):
@@ -33,7 +43,7 @@ class AppliedCalibration(Schema):
     """The one applied: the base temperature times this photo's factor."""
     entropy: float
     entropy_confidence: float
-    """1 − entropy / ln 38."""
+    """1 − entropy / ln of the class count."""
 
 
 class ModelName(Schema):
@@ -65,10 +75,12 @@ class Diagnosis(Schema):
     """The chance that the leaf is sick, whatever the disease."""
     out_of_scope_probability: float
     """The chance that no class applies. It flattens every probability in the reply."""
+    outside_class: OutsideClass | None
+    """Null unless one named outside class is likelier than not."""
     plausible_classes: list[int]
     """A conformal set: it holds the true class for 90% of photos like the calibration ones."""
     probabilities: list[float]
-    """All 38, in class-index order."""
+    """Of every served class, in class-index order."""
     photos: list[PhotoResult]
     """Each upload's own result, in order."""
     inference_time_ms: float

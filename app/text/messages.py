@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from app.classes import CLASSES, IS_HEALTHY, PLANT_HAS_HEALTHY, PLANT_IDS, LeafClass
 from app.confidence.entropy import Label
 from app.confidence.scaling import Floats
 from app.confidence.verdict import Decision, Reason, Verdict
+from app.model.classes import Classes, LeafClass
 
 _ADVICE = {
     Reason.NOT_A_LEAF: "This doesn't look like a leaf. Photograph one leaf so that it fills most "
@@ -13,7 +13,7 @@ _ADVICE = {
     Reason.POOR_PHOTO: "The photo is too blurred, dark or compressed to judge. Retake it in "
     "daylight, hold still, and tap the leaf to focus.",
     Reason.UNFAMILIAR_PLANT: "This doesn't look like a covered plant. If it is one, try a closer "
-    f"photo of a single leaf. Covered: {', '.join(PLANT_IDS)}.",
+    "photo of a single leaf. Covered: {plants}.",
     Reason.PLANT_MISMATCH: "The leaf doesn't look like the plant you named. Check the plant, or "
     "send the photo without naming one.",
     Reason.PHOTOS_DISAGREE: "The photos seem to show different plants. Send each plant's photos "
@@ -27,29 +27,34 @@ _MORE_PHOTOS = "Add close photos of other affected leaves, and name the plant."
 _RIVAL_SHARE = 0.2
 
 
-def message(decision: Decision, probabilities: Floats) -> str:
-    top = CLASSES[decision.class_index]
+def message(decision: Decision, probabilities: Floats, classes: Classes) -> str:
+    top = classes[decision.class_index]
     if decision.verdict is Verdict.HEALTHY:
         return f"No disease detected on this {top.plant_id} leaf."
     if decision.reasons and decision.reasons[0] in _ADVICE:
-        return _ADVICE[decision.reasons[0]]
+        return _ADVICE[decision.reasons[0]].format(plants=", ".join(classes.plant_ids))
+    candidates = _candidates(probabilities, classes)
     if decision.verdict is Verdict.DISEASED:
         if decision.label is Label.HIGH:
             return f"{top.name} on {top.plant_id}."
-        return f"The leaf looks diseased; likeliest is {_candidates(probabilities)}. {_MORE_PHOTOS}"
-    if not PLANT_HAS_HEALTHY[top.class_index]:
+        return f"The leaf looks diseased; likeliest is {candidates}. {_MORE_PHOTOS}"
+    if not classes.plant_has_healthy[top.class_index]:
         return (
             f"Uncertain — this may be {top.plant_id}, with no clear sign of disease. If it looks "
             "unwell, photograph the worst leaf close up."
         )
-    return f"Uncertain — it could be {_candidates(probabilities)}, or healthy. {_MORE_PHOTOS}"
+    return f"Uncertain — it could be {candidates}, or healthy. {_MORE_PHOTOS}"
 
 
-def _candidates(probabilities: Floats) -> str:
-    diseases = np.where(IS_HEALTHY, 0, probabilities)
+def set_aside_note(filenames: list[str]) -> str:
+    return f" Set aside, as no clear leaf is shown: {', '.join(filenames)}."
+
+
+def _candidates(probabilities: Floats, classes: Classes) -> str:
+    diseases = np.where(classes.is_healthy, 0, probabilities)
     likeliest = np.argsort(-diseases)[:3]
     rivals = likeliest[diseases[likeliest] >= _RIVAL_SHARE * diseases.max()]
-    return " or ".join(_in_sentence(CLASSES[index]) for index in rivals)
+    return " or ".join(_in_sentence(classes[index]) for index in rivals)
 
 
 def _in_sentence(leaf: LeafClass) -> str:

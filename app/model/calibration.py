@@ -1,16 +1,16 @@
 """Read and write calibration files."""
 
+import math
 from pathlib import Path
 
 import numpy as np
 from pydantic import ConfigDict
 
-from app.classes import CLASS_COUNT
 from app.confidence.params import CalibrationParams
 from app.confidence.signals import with_derived_signals
 from app.errors import ModelError
-from app.manifest import read_document
-from app.model import Model
+from app.model.manifest import read_document
+from app.model.session import Model
 from app.schema import Schema, invalid_as
 
 FILE_NAME = "calibration.json"
@@ -29,7 +29,7 @@ def load_calibration(model: Model, folder: Path, override: Path | None) -> Calib
         with invalid_as(ModelError, f"{path} is not a valid calibration"):
             params = CalibrationParams.model_validate(params.model_dump() | keys)
         _check_belongs(params, model, path)
-    return params
+    return params.model_copy(update={"max_entropy": math.log(len(model.classes))})
 
 
 def _check_belongs(params: CalibrationParams, model: Model, path: Path) -> None:
@@ -37,9 +37,13 @@ def _check_belongs(params: CalibrationParams, model: Model, path: Path) -> None:
         raise ModelError(
             f"{path} was fitted for another model, or for other labels or preprocessing "
             f"(its modelFingerprint is {params.model_fingerprint}; this model's is "
-            f"{model.fingerprint}). Remove it, and run `leafcheck calibrate` for this model."
+            f"{model.fingerprint}). Either run `leafcheck calibrate` again, without this file, or "
+            "serve the model folder that it was fitted for with --model (release 1's is models/ at "
+            "commit 3e78002)."
         )
     own_signals = dict.fromkeys(model.manifest.signals, np.zeros(()))
-    available = with_derived_signals(np.zeros(CLASS_COUNT), own_signals)
+    available = with_derived_signals(
+        np.zeros(len(model.classes.scored)), own_signals, model.classes
+    )
     if missing := sorted(params.signal_names() - set(available)):
         raise ModelError(f"{path} weighs signals that this model lacks: {', '.join(missing)}.")

@@ -3,15 +3,15 @@
 from collections.abc import Sequence
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import Field, ValidationInfo, field_validator
 
-from app.classes import CLASS_COUNT
 from app.confidence.entropy import entropy_confidence
 from app.confidence.onset import Onset, onset_curve, read_onset
 from app.confidence.params import CalibrationParams, SeriesParams
 from app.confidence.segments import Segment, find_segments
 from app.confidence.verdict import UNUSABLE, Reason, Verdict
-from app.diagnosis import Diagnosis, Prediction
+from app.diagnosis.replies import Diagnosis, Prediction
+from app.model.classes import MOST_CLASSES, Classes
 from app.schema import Probability, Schema
 
 
@@ -22,12 +22,15 @@ class EarlierResult(Schema):
     verdict: Verdict
     reasons: list[Reason] = []
     disease_probability: Probability
-    probabilities: list[Probability] = Field(min_length=CLASS_COUNT, max_length=CLASS_COUNT)
-    """All 38, in class-index order, summing to 1."""
+    probabilities: list[Probability] = Field(min_length=2, max_length=MOST_CLASSES)
+    """Of every served class, in class-index order, summing to 1."""
 
     @field_validator("probabilities")
     @classmethod
-    def _check_sum(cls, probabilities: list[float]) -> list[float]:
+    def _check_distribution(cls, probabilities: list[float], info: ValidationInfo) -> list[float]:
+        """The context, if any, is the model's classes."""
+        if info.context and len(probabilities) != len(info.context):
+            raise ValueError(f"there must be {len(info.context)}, one for each class")
         if abs(sum(probabilities) - 1) > 0.02:
             raise ValueError("they must sum to 1")
         return probabilities
@@ -59,10 +62,12 @@ class Series(Schema):
     """The thresholds and rule that were applied."""
 
 
-def score_series(results: Sequence[EarlierResult], params: CalibrationParams) -> Series:
+def score_series(
+    results: Sequence[EarlierResult], params: CalibrationParams, classes: Classes
+) -> Series:
     probabilities = np.array([result.probabilities for result in results])
     curve = entropy_confidence(probabilities)
-    segments, dropped = find_segments(probabilities, params.min_segment_length)
+    segments, dropped = find_segments(probabilities, params.min_segment_length, classes)
     diseased = [index for index, result in enumerate(results) if result.verdict is Verdict.DISEASED]
     disease = [
         result.disease_probability if UNUSABLE.isdisjoint(result.reasons) else 0.5
@@ -72,7 +77,9 @@ def score_series(results: Sequence[EarlierResult], params: CalibrationParams) ->
     return Series(
         frames=[
             Frame(
-                **dict(result), prediction=Prediction.of(row.argmax(), row), entropy_confidence=sure
+                **dict(result),
+                prediction=Prediction.of(row.argmax(), row, classes),
+                entropy_confidence=sure,
             )
             for result, row, sure in zip(results, probabilities, curve, strict=True)
         ],

@@ -1,0 +1,1 @@
+"""From a photo to an answer: the pipeline, its replies, and series."""
