@@ -1,7 +1,12 @@
+import re
+
+import openpyxl
 import pytest
 
 from app.errors import InputError
-from app.fitting.labels import read_labels
+from app.fitting.labels import Reading, read_labels
+from app.fitting.table import Columns, read_table
+from app.fitting.vocabulary import Vocabulary, resolve_label
 from tests.models import CLASSES
 
 
@@ -95,3 +100,117 @@ def test_folders(tmp_path):
     (tmp_path / "loose.jpg").touch()
     with pytest.raises(InputError, match=r"loose\.jpg is not in a folder named for a label"):
         read_labels(tmp_path, CLASSES)
+
+
+def test_every_bad_row_is_reported_at_once(table):
+    rows = [
+        "a.jpg\tolive fly",
+        "gone.jpg\tapple scab",
+        "é b.jpg\tolive fly",
+        "a.jpg\tapple scab\tx",
+    ]
+    with pytest.raises(InputError) as raised:
+        read_labels(table("path\tlabel\n" + "".join(f"farm/{row}\n" for row in rows)), CLASSES)
+    unknown, missing, ragged = raised.value.args
+    assert re.search("line 2, line 4: Unknown label.*other_disease.*leafcheck learn", unknown)
+    assert "line 3: there is no file" in missing
+    assert "line 5: there are more cells" in ragged
+
+
+def test_rows_with_no_label_are_skipped_and_counted(table):
+    notes = []
+    content = "path,label\nfarm/a.jpg,apple scab\nfarm/gone.jpg,\nfarm/é b.jpg\n"
+    photos, skipped = read_labels(table(content), CLASSES, Reading(note=notes.append))
+    assert (len(photos), skipped, notes) == (1, 2, ["Skipped 2 rows with no label."])
+
+
+@pytest.mark.parametrize("origin", ["model", "accepted", "confirmed"])
+def test_an_edited_label_is_a_correction_whatever_its_origin(origin):
+    edits = [("apple healthy", "Apple___Apple_scab"), ("not a leaf", ""), ("A b", "a___B")]
+    text = "path,label,origin,exportedLabel\n" + "".join(
+        f"a.jpg,{label},{origin},{exported}\n" for label, exported in edits
+    )
+    rows = read_table(text.encode(), "labels.csv").rows
+    assert [row.origin for row in rows] == ["corrected", "corrected", origin]
+
+
+def test_a_photo_that_is_not_the_labelled_one_is_refused(table):
+    text = "path,label,checksum\nfarm/a.jpg,apple scab,crc32-00000000-{}\n"
+    assert len(read_labels(table(text.format(0)), CLASSES)[0]) == 1
+    with pytest.raises(InputError, match="not the photo that was labelled"):
+        read_labels(table(text.format(7)), CLASSES)
+
+
+def test_a_workbook_with_its_own_columns(table):
+    book = openpyxl.Workbook()
+    book.active.append(["Notes only"])
+    sheet = book.create_sheet()
+    for row in (
+        ["Survey", 2026],
+        [],
+        ["Photo file", "Crop", "Finding"],
+        ["farm/a.jpg", "Tomato", "late blight", "a remark"],
+        ["farm/é b.jpg", "Tomato", "not a leaf"],
+    ):
+        sheet.append(row)
+    path = table("").with_suffix(".xlsx")
+    book.save(path)
+    reading = Reading(Columns("photo file", "finding", "crop"))
+    assert [photo.shows.class_name for photo in read_labels(path, CLASSES, reading)[0]] == [
+        "Tomato___Late_blight",
+        "not_a_leaf",
+    ]
+    path.write_bytes(path.read_bytes()[:-200])
+    with pytest.raises(InputError, match="can't be read as an Excel workbook"):
+        read_labels(path, CLASSES, reading)
+
+
+@pytest.mark.parametrize(
+    ("text", "name"),
+    [
+        ("olive___peacock spot", "Olive___Peacock_spot"),
+        ("Olive___Healthy leaves", "Olive___healthy"),
+        ("maize___fall armyworm", "Corn_(maize)___Fall_armyworm"),
+        ("tomato leaf miner", "Tomato___Leaf_miner"),
+        ("=pear___healthy", "Pear___healthy"),
+        ("tomato___late blight", "Tomato___Late_blight"),
+    ],
+)
+def test_new_labels_are_tidied(text, name):
+    assert resolve_label(text, CLASSES) == name
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("Tomato___Late_bligth", "'Tomato___Late_bligth' is one typo from Tomato___Late_blight"),
+        ("Tomatoe___Leaf_miner", "one typo from Tomato"),
+        ("not a leef", "one typo from not_a_leaf"),
+        ("Olive___Peacok_spot", "one typo from Olive___Peacock_spot"),
+        ("anthracnose", "Plant___Problem"),
+        ("___spot", "needs a plant"),
+    ],
+)
+def test_a_doubtful_new_label_is_refused(text, cause):
+    vocabulary = Vocabulary(CLASSES, grows=True)
+    for label in ("Olive___Peacock_spot", "Olive___Race_1", "Olive___Race_2"):
+        vocabulary.resolve(label)
+    with pytest.raises(InputError, match=cause):
+        vocabulary.resolve(text)
+
+
+@pytest.mark.parametrize(
+    ("folders", "plant"),
+    [
+        (["Olive___healthy/june", "other_plant/Olive___Leaf_mite"], ""),
+        (["train/olive/healthy", "train/olive/leaf mite"], ""),
+        (["north/healthy", "olive_leaf_mite"], "olive"),
+        (["olive healthy", "Olive___Leaf_mite"], ""),
+    ],
+)
+def test_folders_of_a_new_crop(tmp_path, folders, plant):
+    for folder in folders:
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "1.jpg").touch()
+    photos, _ = read_labels(tmp_path, CLASSES, Reading(plant=plant, takes_new_labels=True))
+    assert {photo.shows.class_name for photo in photos} == {"Olive___healthy", "Olive___Leaf_mite"}

@@ -13,17 +13,13 @@ from app.diagnosis.pipeline import stacked
 from app.errors import InputError, PhotoError
 from app.fitting.dataset import Dataset
 from app.fitting.evaluation import TITLES, Figures, formatted
-from app.fitting.labels import LabelledPhoto, read_labels
+from app.fitting.labels import LabelledPhoto, Reading, read_labels
 from app.workers import Workers
 
 
 def observe_labelled(location: Path, workers: Workers) -> tuple[Dataset, list[LabelledPhoto]]:
     classes = workers.pipeline.classes
-    photos, unchecked = read_labels(location, classes)
-    if unchecked:
-        note(
-            f"Skipped {unchecked} rows with origin model or accepted: nobody checked those labels."
-        )
+    photos, _ = read_labels(location, classes, Reading(note=note))
     results = with_progress(workers.observe_files(photo.path for photo in photos), len(photos))
     observations, readable = [], []
     for (path, result), photo in zip(results, photos, strict=True):

@@ -28,5 +28,6 @@ def main() -> None:
     try:
         cli()
     except LeafcheckError as error:
-        note(f"Error: {error}")
+        for fault in error.args:
+            note(f"Error: {fault}")
         sys.exit(2)

@@ -1,133 +1,184 @@
 """Read which photo has which label, from folder names or a table."""
 
-import csv
-import io
 import unicodedata
-from collections.abc import Iterator
+import zlib
+from collections import defaultdict
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from app.errors import InputError
-from app.images import find_photos
+from app.errors import InputError, PhotoError
+from app.fitting.table import Columns, Row, Table, read_table
+from app.fitting.vocabulary import Vocabulary
+from app.images import find_photos, read_photo
 from app.model.classes import Classes
+from app.model.labels import SEPARATOR, ClassInfo, letters
 
 LAB_SOURCE = "plantvillage"  # every other source of photos is "field"
+_SPLIT_FOLDERS = ("train", "training", "val", "valid", "validation", "test", "calibration")
 
-# Nobody looked at these photos: their labels are the model's own answers.
-_UNCHECKED_ORIGINS = ("model", "accepted")
-_CHECKED_ORIGINS = ("confirmed", "corrected")
-_COLUMNS = ("path", "label", "origin", "source", "group")
+
+class BadLabelsError(InputError):
+    """Each argument is one fault, so that all can be mended at once."""
+
+    def __str__(self) -> str:
+        return "\n".join(self.args)
 
 
 @dataclass(frozen=True)
 class LabelledPhoto:
     path: Path
-    label: int  # a position in Classes.labels
+    label: int  # a position in Classes.labels; a class that isn't served counts as its kind
+    shows: ClassInfo
     source: str = ""  # figures are also given for each source
     group: str = ""  # photos of one leaf, which cross-validation keeps together
 
 
-def read_labels(location: Path, classes: Classes) -> tuple[list[LabelledPhoto], int]:
-    """The photos, and the number of rows skipped because nobody checked their label."""
+@dataclass(frozen=True)
+class Reading:
+    """How to read labels."""
+
+    columns: Columns | None = None
+    plant: str = ""  # of labels that name none
+    takes_new_labels: bool = False
+    note: Callable[[str], None] = lambda _: None
+
+
+def read_labels(
+    location: Path, classes: Classes, reading: Reading | None = None
+) -> tuple[list[LabelledPhoto], int]:
+    """The photos, and the number of rows skipped because nobody gave or checked their label."""
+    reading = reading or Reading()
+    vocabulary = Vocabulary(classes, reading.plant, grows=reading.takes_new_labels)
     if location.is_dir():
-        photos, unchecked = (
-            [_from_folders(path, location, classes) for path in find_photos(location)],
-            0,
-        )
-    else:
-        photos, unchecked = _from_table(location, classes)
+        if not (photos := _from_folders(location, vocabulary)):
+            raise InputError(f"No labelled photos were found in {location}.")
+        return photos, 0
+
+    try:
+        table = read_table(location.read_bytes(), str(location), reading.columns)
+    except OSError as error:
+        raise InputError(f"{location} can't be read ({error.strerror}).") from error
+    photos = _from_table(table, location, vocabulary)
+    unchecked = sum(not row.checked for row in table.rows)
     if not photos:
-        why = f" All {unchecked} rows have origin model or accepted; confirm or correct some."
-        raise InputError(f"No labelled photos were found in {location}.{why if unchecked else ''}")
-    return photos, unchecked
-
-
-def _from_folders(path: Path, root: Path, classes: Classes) -> LabelledPhoto:
-    """The nearest folder named for a label gives it; the folders above that name the source."""
-    folders = (root.resolve().name, *path.relative_to(root).parent.parts)
-    for depth in reversed(range(len(folders))):
-        # A label may also span two folders, as in Tomato/Late blight.
-        for start in (depth, max(0, depth - 1)):
-            if classes.find(name := " ".join(folders[start : depth + 1])):
-                return LabelledPhoto(path, classes.label_index(name), "/".join(folders[1:start]))
-    return LabelledPhoto(
-        path, _label(folders[-1], f"{path} is not in a folder named for a label", classes)
-    )
-
-
-def _label(text: str, where: str, classes: Classes) -> int:
-    try:
-        return classes.label_index(text)
-    except InputError as error:
-        raise InputError(f"{where}: {error}") from error
-
-
-def _from_table(table: Path, classes: Classes) -> tuple[list[LabelledPhoto], int]:
-    photos: dict[Path, LabelledPhoto] = {}
-    unchecked = 0
-    for line, row in _rows(table):
-        where, origin = f"{table}, line {line}", row["origin"].lower()
-        if origin in _UNCHECKED_ORIGINS:
-            unchecked += 1
-            continue
-        if origin and origin not in _CHECKED_ORIGINS:
-            known = ", ".join(_UNCHECKED_ORIGINS + _CHECKED_ORIGINS)
-            raise InputError(f"{where}: the origin {origin!r} is not one of {known}.")
-        if not row["label"]:
-            raise InputError(f"{where}: the label is empty.")
-        label, path = (
-            _label(row["label"], where, classes),
-            _existing(table.parent, row["path"], where),
+        raise InputError(f"No labelled photos were found in {location}.{_why_empty(table)}")
+    if table.unlabelled:
+        reading.note(f"Skipped {table.unlabelled} rows with no label.")
+    if unchecked:
+        reading.note(
+            f"Skipped {unchecked} rows with origin model or accepted: nobody checked those labels."
         )
-        photo = LabelledPhoto(path, label, row["source"], row["group"])
-        if photos.setdefault(path.resolve(), photo).label != label:
-            raise InputError(f"{where}: {row['path']} has a different label on an earlier line.")
-    return list(photos.values()), unchecked
+    return photos, unchecked + table.unlabelled
 
 
-def _existing(folder: Path, written: str, where: str) -> Path:
+def _why_empty(table: Table) -> str:
+    if table.rows:
+        return (
+            f" All {len(table.rows)} rows have origin model or accepted; confirm or correct some."
+        )
+    if "classname" in table.header:
+        return (
+            " Fill in the label column or, if you checked and corrected className, pass "
+            "--label-column className."
+        )
+    return ""
+
+
+def _from_folders(root: Path, vocabulary: Vocabulary) -> list[LabelledPhoto]:
+    paths = list(find_photos(root))
+    first_photos = {path.parent: path for path in reversed(paths)}
+    names = {at: (root.resolve().name, *at.relative_to(root).parts) for at in first_photos}
+    found: dict[Path, tuple[ClassInfo, int]] = {}
+    # The second round knows the new plants, so that Olive/healthy is read as Olive/Leaf mite was.
+    for _ in range(2):
+        faults = []
+        for folder, example in reversed(first_photos.items()):
+            try:
+                found[folder] = _folder_label(names[folder], vocabulary)
+            except InputError as error:
+                faults.append(f"{example} is not in a folder named for a label: {error}")
+    if faults:
+        raise BadLabelsError(*faults)
+    return [
+        LabelledPhoto(path, vocabulary.index_of(info), info, "/".join(names[path.parent][1:start]))
+        for path in paths
+        for info, start in [found[path.parent]]
+    ]
+
+
+def _folder_label(names: tuple[str, ...], vocabulary: Vocabulary) -> tuple[ClassInfo, int]:
+    """The nearest folder named for a label gives it. Also the depth at which the label starts."""
+    last, plants = len(names) - 1, set(map(letters, vocabulary.plants))
+    for depth, name in reversed(list(enumerate(names))):
+        # A label may span two folders, as in Tomato/Late blight.
+        parent = names[depth - 1] if depth else ""
+        if parent and (info := vocabulary.find(f"{parent} {name}")):
+            return info, depth - 1
+        if vocabulary.grows and letters(parent) in plants and vocabulary.lacks_plant(name):
+            return vocabulary.resolve(f"{parent}{SEPARATOR}{name}"), depth - 1
+        if vocabulary.find(name) or SEPARATOR in name:
+            return vocabulary.resolve(name), depth
+    # The folder that was given may be named for anything, so it can't name a new plant.
+    under_plant = last > 1 and letters(names[-2]) not in _SPLIT_FOLDERS and not vocabulary.plant
+    if vocabulary.grows and under_plant and vocabulary.lacks_plant(names[-1]):
+        return vocabulary.resolve(SEPARATOR.join(names[-2:])), last - 1
+    return vocabulary.resolve(names[-1]), last
+
+
+def _from_table(table: Table, location: Path, vocabulary: Vocabulary) -> list[LabelledPhoto]:
+    lines_with: dict[str, list[int]] = defaultdict(list)
+    for problem in table.problems:
+        lines_with[problem.text].append(problem.line)
+
+    @cache
+    def meaning(label: str) -> ClassInfo | str:
+        try:
+            return vocabulary.resolve(label)
+        except InputError as error:
+            return str(error)
+
+    photos: dict[Path, LabelledPhoto] = {}
+    for row in (row for row in table.rows if row.checked):
+        info, path = meaning(row.label), _photo_of(row, location.parent)
+        if isinstance(info, ClassInfo) and isinstance(path, Path):
+            label = vocabulary.index_of(info)
+            photo = LabelledPhoto(path, label, info, row.source, row.group)
+            if photos.setdefault(path.resolve(), photo).shows != info:
+                lines_with[f"{row.path} has a different label on an earlier line."].append(row.line)
+        for fault in (info, path):
+            if isinstance(fault, str):
+                lines_with[fault].append(row.line)
+    if lines_with:
+        raise BadLabelsError(
+            *(
+                f"{location}, {', '.join(f'line {line}' for line in lines)}: {fault}"
+                for fault, lines in sorted(lines_with.items(), key=lambda item: item[1])
+            )
+        )
+    return list(photos.values())
+
+
+def _photo_of(row: Row, folder: Path) -> Path | str:
+    """The row's file, or what is wrong with it."""
     # The table may come from Windows, or from macOS, which decomposes accents.
-    slashed = written.replace("\\", "/")
-    for name in (
-        written,
-        unicodedata.normalize("NFC", slashed),
-        unicodedata.normalize("NFD", slashed),
-    ):
-        with suppress(OSError):
-            if (folder / name).is_file():
-                return folder / name
-    raise InputError(f"{where}: there is no file {written!r}. Paths are relative to the table.")
+    slashed = row.path.replace("\\", "/")
+    spellings = (row.path, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD")))
+    fault = f"there is no file {row.path!r}, beside the table or in the current folder."
+    for path in (start / name for start in (folder, Path()) for name in spellings):
+        with suppress(OSError, PhotoError):
+            if not path.is_file():
+                continue
+            if not row.checksum or row.checksum == _checksum(read_photo(path)):
+                return path
+            fault = (
+                f"{row.path} is not the photo that was labelled. Save the table beside the right "
+                "folder, or empty the checksum if you edited the photo."
+            )
+    return fault
 
 
-def _rows(table: Path) -> Iterator[tuple[int, dict[str, str]]]:
-    try:
-        lines = list(io.StringIO(table.read_text(encoding="utf-8-sig")))
-        start, delimiter, header = _find_header(lines, table)
-        reader = csv.reader(lines[start + 1 :], delimiter=delimiter, skipinitialspace=True)
-        for cells in reader:
-            line, stripped = start + 1 + reader.line_num, [cell.strip() for cell in cells]
-            if any(stripped[len(header) :]):
-                raise InputError(
-                    f"{table}, line {line}: there are more cells than columns. Put quotes around a "
-                    f"label or path that contains {delimiter!r}."
-                )
-            if any(stripped):
-                yield line, dict.fromkeys(_COLUMNS, "") | dict(zip(header, stripped, strict=False))
-    except UnicodeDecodeError as error:
-        raise InputError(f'{table} is not UTF-8 text. Save it as "CSV UTF-8".') from error
-    except (OSError, csv.Error) as error:
-        raise InputError(f"{table} can't be read: {error}.") from error
-
-
-def _find_header(lines: list[str], table: Path) -> tuple[int, str, list[str]]:
-    """Spreadsheets differ in their delimiter, and people put titles above the header."""
-    for index, line in enumerate(lines):
-        for delimiter in "\t,;|":
-            cells = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), [])
-            header = [cell.strip().lower() for cell in cells]
-            if {"path", "label"} <= set(header):
-                if repeated := [name for name in _COLUMNS if header.count(name) > 1]:
-                    raise InputError(f"{table} has two columns named {repeated[0]}.")
-                return index, delimiter, header
-    raise InputError(f"{table} has no header row with the columns path and label.")
+def _checksum(data: bytes) -> str:
+    return f"crc32-{zlib.crc32(data):08x}-{len(data)}"
