@@ -48,7 +48,7 @@ def _after_backbone(shipped: bytes) -> onnx.ModelProto:
 
 def compare(weights: Path) -> None:
     model = Model(SHIPPED_MODEL)
-    network, size_px = Network(), model.manifest.input_size
+    network, size_px = Network(), model.framing.width
     network.load_state_dict(torch.load(weights))
     exported, sample = io.BytesIO(), torch.zeros(1, size_px, size_px, 3, dtype=torch.uint8)
     torch.onnx.export(_Stock(network).eval(), (sample,), exported, dynamo=False)  # type: ignore[arg-type]

@@ -100,7 +100,7 @@ def altered(split: str = "test") -> None:
 def shortcuts() -> None:
     """Whether decoding a JPEG at an eighth, or a HEIC's thumbnail, changes the answers."""
     workers = Workers(Settings())
-    size_px = workers.pipeline.model.manifest.input_size
+    size_px = workers.pipeline.model.framing.width
     photos = read_labels(data_folder() / "test" / "plantdoc", workers.pipeline.classes)[0][::3]
 
     def heic(photo: Image.Image) -> bytes:

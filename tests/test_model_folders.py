@@ -76,7 +76,7 @@ def foreign(foreign_graph, tmp_path):
 
 
 def test_probabilities_are_recognised_and_labels_reordered(foreign):
-    ours, theirs = (Model(folder).run(PIXELS).logits for folder in (SHIPPED_MODEL, foreign()))
+    ours, theirs = (Model(folder).run(PIXELS).logits[:38] for folder in (SHIPPED_MODEL, foreign()))
     assert theirs - theirs.max() == pytest.approx(ours - ours.max(), abs=1e-3)
     assert Model(foreign(output="logits")).run(PIXELS).logits.sum() == pytest.approx(1)
 

@@ -4,11 +4,14 @@ import json
 import shutil
 from pathlib import Path
 
+import pytest
+
 from app.diagnosis.pipeline import Pipeline
 from app.fitting.labels import read_labels
-from tests.models import CLASSES
+from tests.models import CLASSES, coloured
 
-FORMAT_1 = Path(__file__).parent / "stored" / "format-1"
+STORED = Path(__file__).parent / "stored"
+FORMAT_1 = STORED / "format-1"
 
 
 def test_a_model_folder_and_its_calibration():
@@ -16,6 +19,32 @@ def test_a_model_folder_and_its_calibration():
     for name, loaded in (("manifest", pipeline.model.manifest), ("calibration", pipeline.params)):
         stored = json.loads((FORMAT_1 / f"{name}.json").read_text())
         assert stored.items() <= loaded.model_dump(mode="json").items()
+
+
+def answer(folder, colour):
+    pipeline = Pipeline(STORED / folder)
+    return pipeline.diagnose([pipeline.observe("", coloured(colour))])
+
+
+def test_release_1s_numbers():
+    found = answer("format-1", 1)
+    sure = found.confidence
+    assert (sure.class_index, sure.raw, sure.adjusted) == pytest.approx((8, 0.090551, 0.0845976))
+    assert found.disease_probability == pytest.approx(0.9036808)
+    assert found.out_of_scope_probability == pytest.approx(0.2009315)
+
+
+def test_a_release_1_folder_with_three_classes_and_separate_weights():
+    found = answer("format-1-subset", 1)
+    assert found.predictions[0].class_name == "Tomato___Late_blight"
+    assert found.probabilities == pytest.approx([0.0376896, 0.9246208, 0.0376896], abs=1e-6)
+
+
+def test_a_folder_with_classes_of_its_own():
+    found = answer("format-1-classes", 2)
+    assert [leaf.name for leaf in found.predictions] == ["Bacterial blight", "Healthy"]
+    assert found.probabilities == pytest.approx([0.973222, 0.026778], abs=1e-6)
+    assert found.out_of_scope_probability == pytest.approx(0.0310624, abs=1e-6)
 
 
 def test_a_labels_table(tmp_path):

@@ -22,6 +22,8 @@ class Framing(NamedTuple):
     """None stretches the photo. Otherwise the largest centred part of the right shape is taken,
     and this share of its sides is kept: 0.875 is "resize to 256, and crop to 224"."""
     resample: Image.Resampling = Image.Resampling.BICUBIC
+    squash: bool = False
+    """Stretch the photo before it is cropped."""
 
     @property
     def needed_px(self) -> int:
@@ -33,7 +35,7 @@ class Framing(NamedTuple):
 
     def seen_of(self, width: int, height: int) -> tuple[float, float]:
         """The size of the centred part that is taken from a photo."""
-        stretch, share = (1, self.crop) if self.crop else (_MOST_STRETCH, 1)
+        stretch, share = 1 if self.crop and not self.squash else _MOST_STRETCH, self.crop or 1
         aspect = self.width / self.height
         return (
             share * min(width, stretch * aspect * height),

@@ -1,23 +1,18 @@
-"""Read and write calibration files."""
+"""Read calibration files, and check that they belong to the model."""
 
 import math
 from pathlib import Path
 
 import numpy as np
-from pydantic import ConfigDict
 
 from app.confidence.params import CalibrationParams
 from app.confidence.signals import with_derived_signals
 from app.errors import ModelError
-from app.model.manifest import read_document
+from app.model.documents import read_keys
 from app.model.session import Model
-from app.schema import Schema, invalid_as
+from app.schema import invalid_as
 
 FILE_NAME = "calibration.json"
-
-
-class _AnyKeys(Schema):
-    model_config = ConfigDict(extra="allow")
 
 
 def load_calibration(model: Model, folder: Path, override: Path | None) -> CalibrationParams:
@@ -25,15 +20,14 @@ def load_calibration(model: Model, folder: Path, override: Path | None) -> Calib
     params = CalibrationParams()
     own = folder / FILE_NAME
     for path in filter(None, [own if own.exists() else None, override]):
-        keys = read_document(_AnyKeys, path).model_dump()
         with invalid_as(ModelError, f"{path} is not a valid calibration"):
-            params = CalibrationParams.model_validate(params.model_dump() | keys)
+            params = CalibrationParams.model_validate(params.model_dump() | read_keys(path))
         _check_belongs(params, model, path)
     return params.model_copy(update={"max_entropy": math.log(len(model.classes))})
 
 
 def _check_belongs(params: CalibrationParams, model: Model, path: Path) -> None:
-    if params.model_fingerprint not in (None, model.fingerprint):
+    if params.model_fingerprint not in (None, model.fingerprint, model.release_1_fingerprint):
         raise ModelError(
             f"{path} was fitted for another model, or for other labels or preprocessing "
             f"(its modelFingerprint is {params.model_fingerprint}; this model's is "

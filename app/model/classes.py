@@ -14,6 +14,7 @@ from app.model.labels import (
     OTHER_DISEASE,
     OTHER_PLANT,
     PLANTVILLAGE,
+    SEPARATOR,
     ClassInfo,
     Spellings,
     letters,
@@ -111,7 +112,7 @@ class Classes:
 def _check(scored: Sequence[ClassInfo], served_count: int) -> None:
     if served_count < 2:
         raise InputError("At least two classes must be served.")
-    identities = [(info.plant_id or info.class_name, info.disease_id) for info in scored]
+    identities = [(info.plant_id, letters(info.class_name.split(SEPARATOR)[-1])) for info in scored]
     counts = Counter(identities)
     for info, identity in zip(scored, identities, strict=True):
         if counts[identity] > 1:

@@ -6,7 +6,7 @@ from pydantic import RootModel
 
 from app.errors import ModelError
 from app.model.classes import Classes, LeafClass
-from app.model.manifest import read_document
+from app.model.documents import read_document
 from app.schema import Schema
 
 _FILE_NAME = "guide.json"

@@ -14,7 +14,7 @@ from app.model import plantvillage
 SEPARATOR = "___"
 _BETWEEN_WORDS = re.compile(rf"[\s{re.escape(string.punctuation)}\u2010-\u2027]+")
 _FILLER_WORDS = ("with", "on", "and", "or", "plant")
-_HEALTHY = ("healthy", "healthyleaf", "healthyleaves", "leafhealthy")
+_HEALTHY = re.compile("(?<!un)(?<!non)(?<!not)healthy")
 _UNNAMED_DISEASE = "other-disease"
 
 
@@ -73,7 +73,10 @@ def describe(label: str, plant: str | None = None) -> ClassInfo:
     if SEPARATOR in label:
         return _from_name(label)
     if not plant:
-        raise InputError(f"The label {label!r} names no plant: write it as Plant___Problem.")
+        raise InputError(
+            f"The label {label!r} names no plant. Write it as Plant___Problem, or give the plant "
+            'in manifest.json, as {"plant": "Cassava"}.'
+        )
     return describe(f"{plant.strip()}{SEPARATOR}{label}")
 
 
@@ -83,16 +86,17 @@ def _words(text: str) -> list[str]:
 
 
 def _plant_id(plant: str) -> str:
-    own = "-".join(_words(re.split(r"[(,]", plant)[0]))
-    others = plantvillage.OTHER_PLANT_NAMES.items()
-    return next((id_ for id_, names in others if own.replace("-", " ") in names), own)
+    for plant_id, names in plantvillage.OTHER_PLANT_NAMES.items():
+        if letters(plant) in map(letters, names):
+            return plant_id
+    return "-".join(_words(plant))
 
 
 def _from_name(class_name: str) -> ClassInfo:
     plant, problem = class_name.split(SEPARATOR, 1)
     if not (_plant_id(plant) and letters(problem)):
         raise InputError(f"The label {class_name!r} needs a plant before ___ and a problem after.")
-    if "".join(word for word in _words(problem) if word not in _words(plant)) in _HEALTHY:
+    if _HEALTHY.search(letters(problem)):
         return ClassInfo(class_name, _plant_id(plant), None, "Healthy", is_healthy=True)
     name = " ".join(problem.replace("_", " ").split())
     return ClassInfo(
@@ -111,7 +115,7 @@ def _spellings(info: ClassInfo, *, plant_is_optional: bool) -> Iterator[str]:
         info.name,
         *re.findall(r"\((.+)\)", problem),
         letters(problem).removeprefix(letters(info.plant_id)),  # Apple___Apple_scab
-        *plantvillage.OTHER_DISEASE_NAMES.get(info.disease_id or "", ()),
+        *plantvillage.OTHER_DISEASE_NAMES.get((info.plant_id, info.disease_id), ()),
     ]
     for one, other in product(plants, problems):
         yield from (f"{one} {other}", f"{other} {one}")

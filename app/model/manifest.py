@@ -2,16 +2,29 @@
 
 from dataclasses import replace
 from pathlib import Path
-from typing import Literal, TypeVar
+from typing import Annotated, Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat
+from PIL import Image
+from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat
 
 from app.errors import InputError, ModelError
+from app.images import Framing
+from app.model import huggingface
 from app.model.classes import MOST_CLASSES, Classes
+from app.model.documents import read_keys
 from app.model.labels import ClassInfo, describe
 from app.schema import Schema, invalid_as
 
-Document = TypeVar("Document", bound=BaseModel)
+FILE_NAME = "manifest.json"
+
+Side = Annotated[int, Field(ge=16, le=2048)]
+
+
+def _for_each_channel(value: Any) -> Any:
+    return (value,) * 3 if isinstance(value, int | float) else value
+
+
+_PER_CHANNEL = BeforeValidator(_for_each_channel)
 
 
 class Manifest(Schema):
@@ -31,16 +44,31 @@ class Manifest(Schema):
     """Labels that mean a healthy leaf without saying "healthy"."""
     names: dict[str, str] = {}
     """Everyday names, by label."""
-    input_size: int = Field(ge=16, le=2048)
+    input_size: Side | tuple[Side, Side]
+    """The side of a square, or the height and width."""
+    crop: float | None = Field(default=None, ge=0.25, le=1)
+    """The share of the photo's middle that is kept. Without it, the photo is stretched."""
+    squash: bool = False
+    """Stretch the photo before it is cropped."""
+    interpolation: Literal["nearest", "box", "bilinear", "hamming", "bicubic", "lanczos"] = (
+        "bicubic"
+    )
+    channels: Literal["RGB", "BGR"] = "RGB"
     layout: Literal["NCHW", "NHWC"]
     scale: PositiveFloat = 255
-    """The model is fed (RGB byte / scale − mean) / std."""
-    mean: tuple[float, float, float] = (0, 0, 0)
-    std: tuple[PositiveFloat, PositiveFloat, PositiveFloat] = (1, 1, 1)
+    """The model is fed (byte / scale − mean) / std, all in the order of `channels`."""
+    mean: Annotated[tuple[float, float, float], _PER_CHANNEL] = (0, 0, 0)
+    std: Annotated[tuple[PositiveFloat, PositiveFloat, PositiveFloat], _PER_CHANNEL] = (1, 1, 1)
     output: Literal["logits", "probabilities"] | None = None
     """Found by probing when left out."""
     signals: list[str] = []
     """Names for the columns of an output called `signals`."""
+
+    def framing(self) -> Framing:
+        size = self.input_size
+        height, width = (size, size) if isinstance(size, int) else size
+        resample = Image.Resampling[self.interpolation.upper()]
+        return Framing(width, height, self.crop, resample, self.squash)
 
     def classes(self) -> tuple[Classes, list[ClassInfo]]:
         """The classes, and the class of each label."""
@@ -69,11 +97,16 @@ class Manifest(Schema):
         raise InputError(f"{label!r} is not one of the labels.")
 
 
-def read_document(kind: type[Document], path: Path) -> Document:
-    try:
-        with invalid_as(ModelError, f"{path} is not valid"):
-            return kind.model_validate_json(path.read_text(encoding="utf-8-sig"))
-    except OSError as error:
-        raise ModelError(f"{path} can't be read ({error.strerror}).") from error
-    except UnicodeDecodeError as error:
-        raise ModelError(f"{path} is not UTF-8 text; save it as UTF-8.") from error
+def read_manifest(folder: Path) -> Manifest:
+    """A manifest that lists no labels is laid over the folder's Hugging Face files."""
+    path, is_hugging_face = folder / FILE_NAME, (folder / huggingface.CONFIG).exists()
+    if not (path.exists() or is_hugging_face):
+        raise ModelError(
+            f"{folder} is not a model folder: it needs a {FILE_NAME}, or Hugging Face's "
+            "config.json and preprocessor_config.json."
+        )
+    keys, subject = read_keys(path) if path.exists() else {}, str(path)
+    if is_hugging_face and "labels" not in keys:
+        keys, subject = huggingface.manifest_keys(folder) | keys, f"The model in {folder}"
+    with invalid_as(ModelError, f"{subject} is not valid"):
+        return Manifest.model_validate(keys)

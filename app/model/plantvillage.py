@@ -43,11 +43,15 @@ CLASSES = {
 }
 
 # What published models and data sets call them, beyond the forms that any class name has.
-OTHER_PLANT_NAMES = {"corn": ("maize",), "pepper": ("bell pepper",)}
-OTHER_DISEASE_NAMES = {
-    "citrus-greening": ("huanglongbing", "huanglongbing citrus greening"),
-    "gray-leaf-spot": ("cercospora", "cercospora gray leaf spot", "grey leaf spot"),
-    "leaf-mold": ("leaf mould",),
-    "spider-mites": ("two-spotted spider mite",),
+OTHER_PLANT_NAMES = {
+    "cherry": ("cherry including sour",),
+    "corn": ("corn maize", "maize"),
+    "pepper": ("pepper bell", "bell pepper"),
+}
+OTHER_DISEASE_NAMES: dict[tuple[str, str | None], tuple[str, ...]] = {
+    ("corn", "gray-leaf-spot"): ("cercospora leaf spot", "cercospora gray leaf spot"),
+    ("orange", "citrus-greening"): ("huanglongbing", "huanglongbing citrus greening"),
+    ("tomato", "leaf-mold"): ("leaf mould",),
+    ("tomato", "spider-mites"): ("two-spotted spider mite",),
 }
 BACKGROUND = "Background_without_leaves"  # the 39th class of its augmented copy
