@@ -1,5 +1,7 @@
 """Errors whose message is written for the person who can fix them."""
 
+from typing import Self
+
 
 class LeafcheckError(Exception):
     pass
@@ -15,6 +17,10 @@ class ModelError(LeafcheckError):
 
 class PhotoError(LeafcheckError):
     """A photo can't be diagnosed."""
+
+    def without_traceback(self) -> Self:
+        """A copy to keep: the traceback holds the photo's bytes."""
+        return type(self)(*self.args)
 
 
 class EmptyPhotoError(PhotoError):

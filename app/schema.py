@@ -10,6 +10,7 @@ from pydantic.alias_generators import to_camel
 from app.errors import LeafcheckError
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+_MOST_ERRORS_LISTED = 10_000
 
 
 class Schema(BaseModel):
@@ -36,8 +37,11 @@ def invalid_as(kind: type[LeafcheckError], start: str) -> Iterator[None]:
 
 
 def _describe(error: ValidationError) -> str:
+    # pydantic can only list every error, at a kilobyte each.
+    if error.error_count() > _MOST_ERRORS_LISTED:
+        return f"{error.error_count():,} values are wrong or missing"
     problems = (
         (".".join(str(part)[:60] for part in problem["loc"]), problem["msg"])
-        for problem in error.errors(include_input=False)[:3]
+        for problem in error.errors(include_url=False, include_input=False)[:3]
     )
     return "; ".join(f"{field}: {message}" if field else message for field, message in problems)

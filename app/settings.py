@@ -1,5 +1,6 @@
 """Settings, from LEAFCHECK_* variables and the command line."""
 
+import os
 from pathlib import Path
 from typing import Annotated
 
@@ -21,13 +22,14 @@ class Settings(BaseSettings):
     max_decoding_mb: PositiveInt = 256
 
     host: str = "127.0.0.1"
-    port: int = Field(default=8000, ge=0, le=65535)
+    # Hosting platforms set PORT.
+    port: Annotated[int, Field(default_factory=lambda: os.getenv("PORT") or 8000, ge=0, le=65535)]
     root_path: str = ""
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
     api_key: SecretStr | None = None
 
     max_queued_photos: int = Field(default=64, ge=1)
-    max_queued_mb: PositiveInt = 300
+    max_queued_mb: PositiveInt = 256
     upload_timeout_s: PositiveFloat = 10
     shutdown_delay_s: float = Field(default=1, ge=0)
 

@@ -12,9 +12,9 @@ from PIL import Image, ImageEnhance, ImageFilter
 from app.confidence.verdict import Reason
 from app.diagnosis.pipeline import Observation
 from app.diagnosis.replies import Diagnosis
+from app.diagnosis.workers import Workers
 from app.fitting.labels import LAB_SOURCE, read_labels
 from app.settings import Settings
-from app.workers import Workers
 from benchmarks.inputs import data_folder, saved
 from training import compose
 from training.photos import prepared_photos

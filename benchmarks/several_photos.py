@@ -11,10 +11,10 @@ from app.confidence.verdict import Reason
 from app.diagnosis.pipeline import Observation, Pipeline
 from app.diagnosis.replies import Diagnosis
 from app.diagnosis.series import EarlierResult, score_series
+from app.diagnosis.workers import Workers
 from app.fitting.labels import read_labels
 from app.fitting.statistics import calibration_error
 from app.settings import Settings
-from app.workers import Workers
 from benchmarks.inputs import data_folder
 
 _DRAWS = 20

@@ -66,4 +66,4 @@ def test_no_request_is_lost_with_a_replica(behind_nginx, ending):
 
 def test_the_largest_photo_passes_nginx(behind_nginx):
     client, _ = behind_nginx
-    assert client.post("/identify", files={"image": PICTURE.ljust(32 * 2**20, b"\0")}).is_success
+    assert client.post("/identify", files={"image": PICTURE.ljust(64 * 2**20, b"\0")}).is_success

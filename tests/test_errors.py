@@ -60,6 +60,7 @@ def test_a_bad_file_is_named(server, content, expected):
     reply = server.post("/identify", PICTURE, ("bad.jpg", content))
     assert problem(reply) == expected
     assert "bad.jpg" in reply.json()["detail"]
+    assert reply.json()["photoIndex"] == 1
 
 
 def test_missing_and_malformed(server):
@@ -108,7 +109,7 @@ def test_a_fuzzed_form_is_no_server_error(server, edits):
     ("start", "length", "code"),
     [
         (PART, 300 * 2**20, "request_too_large"),
-        (PART + PICTURE + bytes(32 * 2**20), None, "photo_too_large"),
+        (PART + PICTURE + bytes(64 * 2**20), None, "photo_too_large"),
         (PART + png_claiming(9000, 9000)[:200], None, "photo_too_large"),
     ],
     ids=["declared", "bytes", "header"],
@@ -120,7 +121,7 @@ def test_a_limit_is_refused_before_the_upload_ends(server, start, length, code):
 
 def test_a_client_that_sends_everything_first_still_gets_the_error(server):
     request = urllib.request.Request(
-        f"{server.url}/identify", PART + PICTURE + bytes(60 * 2**20), MULTIPART
+        f"{server.url}/identify", PART + PICTURE + bytes(90 * 2**20), MULTIPART
     )
     with pytest.raises(urllib.error.HTTPError, match="413"):
         urllib.request.urlopen(request)
@@ -140,13 +141,12 @@ def test_overload_is_refused_and_answers_stay_the_same(start_server):
     assert server.metric("leafcheck_queue_depth") == server.metric("leafcheck_queue_bytes") == 0
 
 
-def test_stalled_uploads_hold_only_their_bytes_and_time_out(start_server):
+def test_stalled_uploads_hold_no_place_and_time_out(start_server):
     server = start_server(max_queued_photos=1, max_queued_mb=1, upload_timeout_s=3)
     with begun(server, PART + PICTURE + bytes(900_000)) as stalled:
         wait_until(lambda: server.metric("leafcheck_queue_bytes") > 900_000)
         wait_until(lambda: server.metric("leafcheck_queue_depth") == 0)
         assert server.post("/identify", PICTURE).is_success
-        assert problem(server.post("/identify", PICTURE + bytes(300_000))) == (503, "busy")
         assert code_on(stalled) == "upload_timeout"
     assert server.post("/identify", PICTURE + bytes(300_000)).is_success
 

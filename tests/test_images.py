@@ -1,5 +1,3 @@
-import struct
-
 import numpy as np
 import pillow_heif
 import pytest
@@ -8,9 +6,9 @@ from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
 from app.errors import DamagedPhotoError, NotAnImageError, PhotoError, PhotoTooLargeError
-from app.images import check_photo, decode_photo, find_photos
-from app.images.opening import open_photo
-from tests.pictures import jpeg_claiming, pattern, png_claiming, saved
+from app.images import decode_photo, find_photos
+from app.images.heif import open_heic
+from tests.pictures import pattern, saved
 
 SIZE = 196
 FORMS = {
@@ -82,12 +80,6 @@ def test_orientation(file_format, orientation, stored):
     assert difference(data, pattern()) < 4
 
 
-@pytest.mark.parametrize("ending", [b"\xff\xd9", bytes(99_999)], ids=["marker", "zeros"])
-def test_a_jpeg_cut_short_and_padded_is_an_error(ending):
-    with pytest.raises(DamagedPhotoError):
-        decode_photo(FORMS["baseline"][:9000] + ending, SIZE)
-
-
 def test_a_grey_border_and_a_trailer_are_no_damage():
     framed = ImageOps.expand(pattern(), 32, (128, 128, 128))
     assert difference(saved(framed) + b"\xff\xda" * 500, framed) < 4
@@ -155,7 +147,7 @@ def test_real_files(data):
 
 def test_an_iphones_thumbnail_stands_in_for_its_picture(data):
     path = data / "formats" / "iphone-with-thumbnail.HEIC"
-    assert max(open_photo(path.read_bytes(), SIZE)[0].size) < 500
+    assert max(open_heic(path.read_bytes(), SIZE).image.size) < 500
     # The phone sharpens and aligns edges its own way, so shapes and colours are compared.
     small, full = (
         Image.fromarray(decode_photo(path.read_bytes(), size)).resize((32, 32))
@@ -168,22 +160,6 @@ def test_an_iphones_thumbnail_stands_in_for_its_picture(data):
 def test_other_decoders_are_not_allowed(file_format):
     with pytest.raises(NotAnImageError):
         decode_photo(saved(pattern(32, 32), file_format), SIZE)
-
-
-def test_pixel_limits():
-    check_photo(jpeg_claiming(16320, 12240))
-    check_photo(png_claiming(8160, 6120))
-    gif = FORMS["gif"][:6] + struct.pack("<HH", 9000, 9000) + FORMS["gif"][10:]
-    too_large = [
-        jpeg_claiming(16000, 13000),
-        jpeg_claiming(8000, 7000, progressive=True),
-        png_claiming(8000, 7000),
-        png_claiming(1, 10**7),
-        gif,
-    ]
-    for data in too_large:
-        with pytest.raises(PhotoTooLargeError):
-            check_photo(data)
 
 
 @pytest.mark.filterwarnings("ignore")

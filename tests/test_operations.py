@@ -8,8 +8,8 @@ from starlette.testclient import TestClient
 
 from app.api.factory import create_app
 from app.cpus import usable_cpus
+from app.memory import MemoryBudget
 from app.settings import Settings
-from app.workers import MemoryBudget
 from tests.pictures import PICTURE
 from tests.running import leafcheck, wait_until
 

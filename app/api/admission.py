@@ -1,14 +1,20 @@
 """Bound the work that waits, in photos and in bytes."""
 
 import asyncio
-from collections.abc import Iterator
+import math
+import time
+from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 
 from app.api.problems import Code, ProblemError
 
 # A series runs a few photos at a time, so it delays others no more than this many would.
 _MOST_PLACES_A_REQUEST = 6
-_UPLOAD_LEASE_S = 1
+_LEASE_S, _LONGEST_LEASE_S, _LEASED_BYTES_PER_S = 0.1, 1, 2**20
+# When memory is short, an upload must be arriving fast enough to double what it holds in this time.
+_DOUBLING_S, _GRACE_S = 30, 1
+# The server reads ahead on each connection. In a crowd, that counts too.
+_BUFFER_BYTES, _FREE_BUFFERS = 2**19, 64
 
 
 class Admission:
@@ -17,20 +23,50 @@ class Admission:
     def __init__(self, max_photos: int, max_bytes: int) -> None:
         self.max_photos, self.max_bytes = max_photos, max_bytes
         self.photos = self.bytes = 0
+        self.tickets: set[Ticket] = set()
         self.reading_turn = asyncio.Lock()
+        self.is_closed = False
 
-    def check_room(self, photos: int, size_bytes: int) -> None:
-        if self.photos + photos > self.max_photos or self.bytes + size_bytes > self.max_bytes:
+    def check_room(self, photos: int) -> None:
+        if self.photos + photos > self.max_photos:
             raise ProblemError(Code.BUSY)
+
+    def make_room(self, size_bytes: int) -> None:
+        """Uploads that lag give way, largest first, so that a few can't keep everyone out."""
+        if self._has_room(size_bytes):
+            return
+        lagging = (ticket for ticket in self.tickets if ticket.is_lagging)
+        for ticket in sorted(lagging, key=lambda ticket: -ticket.bytes):
+            self._release(ticket)
+            ticket.interrupt()
+            if self._has_room(size_bytes):
+                return
+        raise ProblemError(Code.BUSY)
+
+    def close(self) -> None:
+        """End every upload that is still arriving."""
+        self.is_closed = True
+        for ticket in self.tickets:
+            ticket.interrupt()
 
     @contextmanager
     def ticket(self) -> Iterator["Ticket"]:
-        ticket = Ticket(self)
+        self.check_room(1)
+        self.make_room(0)
+        self.tickets.add(ticket := Ticket(self))
         try:
             yield ticket
         finally:
-            ticket.hold_photos(0)
-            ticket.release_bytes(ticket.bytes)
+            self._release(ticket)
+
+    def _has_room(self, size_bytes: int) -> bool:
+        crowd_bytes = max(0, len(self.tickets) - _FREE_BUFFERS) * _BUFFER_BYTES
+        return self.bytes + crowd_bytes + size_bytes <= self.max_bytes
+
+    def _release(self, ticket: "Ticket") -> None:
+        self.tickets.discard(ticket)
+        ticket.hold_photos(0)
+        ticket.release_bytes(ticket.bytes)
 
 
 class Ticket:
@@ -41,13 +77,42 @@ class Ticket:
     """
 
     def __init__(self, admission: Admission) -> None:
-        admission.check_room(1, 0)
         admission.photos += 1
         self.admission, self.photos, self.bytes = admission, 1, 0
-        self._lease = asyncio.get_running_loop().call_later(_UPLOAD_LEASE_S, self.hold_photos, 0)
+        self._lags_at = time.monotonic() + _GRACE_S
+        self._wait: asyncio.Timeout | None = None
+        self._lease = asyncio.get_running_loop().call_later(_LEASE_S, self._renew_lease, _LEASE_S)
+
+    @property
+    def is_lagging(self) -> bool:
+        return time.monotonic() > self._lags_at
+
+    async def next_chunk(self, chunks: AsyncIterator[bytes], timeout_s: float) -> bytes | None:
+        chunk, is_late = None, self.admission.is_closed
+        try:
+            if not is_late:
+                async with asyncio.timeout(timeout_s) as self._wait:
+                    chunk = await anext(chunks, None)
+        except TimeoutError:
+            is_late = True
+        finally:
+            self._wait = None
+        if is_late or self not in self.admission.tickets:
+            raise ProblemError(
+                Code.SHUTTING_DOWN if self.admission.is_closed else Code.UPLOAD_TIMEOUT
+            )
+        if not chunk:
+            self._lags_at = math.inf
+        return chunk
+
+    def interrupt(self) -> None:
+        if self._wait and not self._wait.expired():
+            self._wait.reschedule(0)
 
     def hold_bytes(self, count: int) -> None:
-        self.admission.check_room(0, count)
+        now, earned_s = time.monotonic(), _DOUBLING_S * count / (self.bytes + _BUFFER_BYTES)
+        self._lags_at = min(max(self._lags_at, now - _GRACE_S) + earned_s, now + _GRACE_S)
+        self.admission.make_room(count)
         self.bytes += count
         self.admission.bytes += count
 
@@ -58,6 +123,13 @@ class Ticket:
     def hold_photos(self, total: int) -> None:
         self._lease.cancel()
         change = min(total, _MOST_PLACES_A_REQUEST, self.admission.max_photos) - self.photos
-        self.admission.check_room(change, 0)
+        self.admission.check_room(change)
         self.photos += change
         self.admission.photos += change
+
+    def _renew_lease(self, age_s: float) -> None:
+        if age_s < _LONGEST_LEASE_S and self.bytes >= age_s * _LEASED_BYTES_PER_S:
+            loop = asyncio.get_running_loop()
+            self._lease = loop.call_later(_LEASE_S, self._renew_lease, age_s + _LEASE_S)
+        else:
+            self.hold_photos(0)

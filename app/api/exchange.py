@@ -6,34 +6,38 @@ import re
 import time
 import uuid
 from contextlib import suppress
+from urllib.parse import quote
 
 from starlette.datastructures import Headers, MutableHeaders
 from starlette.requests import ClientDisconnect
+from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from app.api.metrics import Metrics
+from app.api.admission import Admission
 from app.api.problems import Code, ProblemError
+from app.api.service import Service
 
 _log = logging.getLogger("leafcheck")
 _CLIENT_LEFT = 499  # nginx's convention; it is never sent
 _DRAIN_TOTAL_S = 60
 _DRAIN_IDLE_S = 2
-_MOST_DRAINS = 300  # each buffers up to half a megabyte
+_MOST_DRAINS = 200  # each buffers up to half a megabyte
 
 
 class ExchangeMiddleware:
-    def __init__(self, app: ASGIApp, metrics: Metrics, root_path: str) -> None:
-        self._app, self._metrics, self._root_path = app, metrics, root_path
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app, self._metrics, self._admission = app, service.metrics, service.admission
+        self._root_path = service.settings.root_path
         self._drain_turn, self._drain_places = asyncio.Lock(), asyncio.Semaphore(_MOST_DRAINS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        self._restore_prefix(scope)
+        app = self._redirect_or_route(scope)
         exchange, started = _Exchange(Headers(scope=scope), receive, send), time.perf_counter()
         logged = scope.setdefault("state", {})["logged"] = {"requestId": exchange.request_id}
         try:
-            await self._app(scope, exchange.receive, exchange.send)
+            await app(scope, exchange.receive, exchange.send)
         except ClientDisconnect:
             pass
         except Exception:
@@ -57,13 +61,20 @@ class ExchangeMiddleware:
         """Closing with bytes unread resets the connection, and the client may miss the reply."""
         if not self._drain_places.locked():
             async with self._drain_places:
-                await exchange.drain(self._drain_turn)
+                await exchange.drain(self._drain_turn, self._admission)
 
-    def _restore_prefix(self, scope: Scope) -> None:
-        """Starlette expects the prefix in the path; a proxy may or may not have stripped it."""
-        scope["root_path"] = self._root_path
-        if not scope["path"].startswith(f"{self._root_path}/"):
-            scope["path"] = self._root_path + scope["path"]
+    def _redirect_or_route(self, scope: Scope) -> ASGIApp:
+        """A proxy may or may not have stripped the prefix, and a path may end in a slash."""
+        sent, prefix = scope["path"], self._root_path
+        path = sent.removeprefix(prefix) if f"{sent}/".startswith(f"{prefix}/") else sent
+        own = path.removesuffix("/") or "/"
+        scope["root_path"], scope["path"] = prefix, prefix + own  # as Starlette expects them
+        if own == path or scope["method"] != "GET":
+            return self._app
+        # A page's links are relative, so a browser must have its exact address.
+        name = quote(sent.removesuffix("/").rpartition("/")[2])
+        query = scope["query_string"].decode("latin-1")
+        return RedirectResponse((f"../{name}" if path else f"./{name}/") + (query and f"?{query}"))
 
 
 class _Exchange:
@@ -97,10 +108,10 @@ class _Exchange:
             message["more_body"] = self.reply_open = True
         await self._send(message)
 
-    async def drain(self, turn: asyncio.Lock) -> None:
+    async def drain(self, turn: asyncio.Lock, admission: Admission) -> None:
         with suppress(TimeoutError):
             async with asyncio.timeout(_DRAIN_TOTAL_S):
-                while self._body_pending:
+                while self._body_pending and not admission.is_closed:
                     # One refused upload is read at a time, so that a flood can't stall the loop.
                     async with turn:
                         await asyncio.sleep(0)

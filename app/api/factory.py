@@ -32,6 +32,8 @@ def create_app(settings: Settings) -> FastAPI:
         servers=[{"url": settings.root_path}] if settings.root_path else None,
         openapi_url=None,
         redirect_slashes=False,
+        # An injected OpenTelemetry SDK would otherwise export URLs and exceptions.
+        telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
         responses=documented(Code.INTERNAL_ERROR),
         generate_unique_id_function=lambda route: route.name,
     )
@@ -45,7 +47,7 @@ def create_app(settings: Settings) -> FastAPI:
 
     for kind in (ProblemError, InputError, HTTPException):
         app.add_exception_handler(kind, _problem_response)
-    app.add_middleware(ExchangeMiddleware, metrics=service.metrics, root_path=settings.root_path)
+    app.add_middleware(ExchangeMiddleware, service=service)
     if settings.cors_origins:
         # Added last, so outermost: 500s get its headers too.
         app.add_middleware(

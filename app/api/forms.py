@@ -1,6 +1,6 @@
 """The fields that clients send."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Any, TypeVar
 
 from pydantic import Field, ValidationInfo, field_validator
 from pydantic_core import PydanticKnownError
@@ -20,17 +20,27 @@ MAX_SCORED_FRAMES = 2000
 _LEAST_TOP_K_LIMIT = 38
 
 PLANT_ID_MEANING = "The plant, in any letter case, or empty"
-PlantId = Annotated[str, Field(description=PLANT_ID_MEANING)]
 
 
 def top_k_limit(classes: Classes) -> int:
     return max(_LEAST_TOP_K_LIMIT, len(classes))
 
 
-class IdentifyFields(Schema):
-    plant_id: PlantId = ""
+class PhotoFields(Schema):
+    """What may come with any photos."""
+
+    plant_id: str = Field(default="", description=PLANT_ID_MEANING)
+
+
+class IdentifyFields(PhotoFields):
     top_k: int = Field(default=DEFAULT_TOP_K, ge=1)
     """How many predictions to list, at most."""
+    symptom_map: bool = False
+    """Add `photos[].symptomMap`."""
+    preview: bool = False
+    """Add `photos[].preview`, for formats that a browser can't show."""
+    lang: str = ""
+    """The language of the words, such as `es`. It wins over `Accept-Language`."""
 
     @field_validator("top_k")
     @classmethod
@@ -53,8 +63,8 @@ class SeriesOverrides(SeriesParams, json_schema_extra=_without_defaults):
         return params.model_copy(update={name: getattr(self, name) for name in given})
 
 
-class SeriesFields(SeriesOverrides):
-    plant_id: PlantId = ""
+class SeriesFields(SeriesOverrides, PhotoFields):
+    pass
 
 
 class ScoreRequest(SeriesOverrides):
@@ -62,11 +72,15 @@ class ScoreRequest(SeriesOverrides):
     """In order."""
 
 
-Fields = TypeVar("Fields", IdentifyFields, SeriesFields)
+Fields = TypeVar("Fields", bound=PhotoFields)
 
 
-def parse(kind: type[Fields], classes: Classes, sent: dict[str, str]) -> tuple[Fields, int | None]:
-    """The fields, and the position of their plant."""
+def parse(kind: type[Fields], classes: Classes, sent: dict[str, object]) -> Fields:
+    known = [field.alias for field in kind.model_fields.values()]
+    if unknown := [f'"{name}"' for name in sent if name not in known]:
+        raise InputError(
+            f"This route has no field {' or '.join(unknown)}. "
+            f"Besides the photos, it takes {', '.join(map(str, known))}."
+        )
     with invalid_as(InputError, "A field is wrong"):
-        fields = kind.model_validate(sent, context=classes)
-    return fields, classes.plant_index(fields.plant_id)
+        return kind.model_validate(sent, context=classes)

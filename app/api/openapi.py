@@ -10,30 +10,51 @@ from pydantic.json_schema import models_json_schema
 
 from app.api.forms import PLANT_ID_MEANING, ScoreRequest, top_k_limit
 from app.api.problems import Problem
+from app.images import FORMAT_NAMES, MAX_PHOTO_BYTES
 from app.model.classes import Classes
 from app.schema import Schema
 
 _REFERENCE = "#/components/schemas/{model}"
 
 
-def multipart_body(fields: type[Schema], max_photos: int) -> dict[str, Any]:
-    image = {
-        "type": "array",
-        "items": {"type": "string", "format": "binary"},
-        "minItems": 1,
-        "maxItems": max_photos,
-        "description": "JPEG, PNG, WebP, HEIC, AVIF, TIFF, BMP or GIF, up to 32 MB each.",
-    }
+def photos_body(fields: type[Schema], max_photos: int) -> dict[str, Any]:
+    """A form, JSON or one photo, and the same fields in the query string."""
+    file = {"type": "string", "format": "binary"}
+    photos = {"type": "array", "minItems": 1, "maxItems": max_photos}
+    formats = f"{', '.join(FORMAT_NAMES)}; up to {MAX_PHOTO_BYTES // 2**20} MB each"
     others = fields.model_json_schema(ref_template=_REFERENCE)["properties"]
     # Without this, Swagger UI fills the fields with sample values that it then sends.
     blank = {name: field | {"example": field.get("default", "")} for name, field in others.items()}
-    schema = {"type": "object", "required": ["image"], "properties": {"image": image, **blank}}
-    return _body("multipart/form-data", {"schema": schema})
+
+    def holding(name: str, items: dict[str, str], description: str) -> dict[str, Any]:
+        properties = {name: photos | {"items": items, "description": description}, **blank}
+        schema = {"type": "object", "required": [name], "properties": properties}
+        return {"schema": schema | {"additionalProperties": False}}
+
+    content = {
+        "multipart/form-data": holding("image", file, f"{formats}."),
+        "application/json": holding(
+            "images", {"type": "string"}, f"Base64 or data URLs: {formats}."
+        ),
+        "image/*": {"schema": file},
+    }
+    # A default here would be sent as well, and conflict with the body's value.
+    parameters = [
+        {
+            "name": name,
+            "in": "query",
+            "description": f"As `{name}` in the body. If both are sent, they must agree.",
+            "schema": {key: value for key, value in field.items() if key != "default"},
+        }
+        for name, field in others.items()
+    ]
+    return {"requestBody": {"required": True, "content": content}, "parameters": parameters}
 
 
 def json_body(kind: type[Schema], example_name: str) -> dict[str, Any]:
     schema = {"$ref": _REFERENCE.format(model=kind.__name__)}
-    return _body("application/json", {"schema": schema, "example": _recorded(example_name)})
+    content = {"application/json": {"schema": schema, "example": _recorded(example_name)}}
+    return {"requestBody": {"required": True, "content": content}}
 
 
 def document(app: FastAPI) -> dict[str, Any]:
@@ -72,10 +93,6 @@ def _add_classes(node: Any, classes: Classes) -> None:
         fields["probabilities"] |= {"minItems": len(classes), "maxItems": len(classes)}
     for child in node.values():
         _add_classes(child, classes)
-
-
-def _body(media_type: str, content: dict[str, Any]) -> dict[str, Any]:
-    return {"requestBody": {"required": True, "content": {media_type: content}}}
 
 
 def _recorded(name: str) -> Any:

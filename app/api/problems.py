@@ -15,6 +15,7 @@ MEDIA_TYPE = "application/problem+json"
 
 
 class Code(StrEnum):
+    MALFORMED_REQUEST = "malformed_request"
     UNAUTHORIZED = "unauthorized"
     NOT_FOUND = "not_found"
     METHOD_NOT_ALLOWED = "method_not_allowed"
@@ -28,6 +29,7 @@ class Code(StrEnum):
     TOO_MANY_PHOTOS = "too_many_photos"
     INVALID_FIELD = "invalid_field"
     MALFORMED_BODY = "malformed_body"
+    HEADERS_TOO_LARGE = "headers_too_large"
     INTERNAL_ERROR = "internal_error"
     BUSY = "busy"
     SHUTTING_DOWN = "shutting_down"
@@ -35,23 +37,51 @@ class Code(StrEnum):
 
 # Each code's status, and what it means.
 CATALOGUE = {
+    Code.MALFORMED_REQUEST: (400, "The request is not valid HTTP/1.1."),
     Code.UNAUTHORIZED: (401, "The API key is missing or wrong."),
     Code.NOT_FOUND: (404, "There is nothing at this path."),
     Code.METHOD_NOT_ALLOWED: (405, "This path doesn't take this method."),
     Code.UPLOAD_TIMEOUT: (408, "The upload stalled. Send it again."),
-    Code.PHOTO_TOO_LARGE: (413, "A photo has too many bytes or pixels."),
+    Code.PHOTO_TOO_LARGE: (
+        413,
+        "A photo has too many bytes or pixels, or is too costly to decode.",
+    ),
     Code.REQUEST_TOO_LARGE: (413, "The request has too many bytes."),
     Code.NOT_AN_IMAGE: (415, "A file is not an image in a supported format."),
-    Code.MISSING_IMAGE: (422, "Send a photo as multipart/form-data, in a field named `image`."),
+    Code.MISSING_IMAGE: (
+        422,
+        (
+            "Send a photo as multipart/form-data in a field named `image`, as JSON in `images`, "
+            "or as the whole body with an image/* content type."
+        ),
+    ),
     Code.EMPTY_IMAGE: (422, "A file is empty."),
     Code.DAMAGED_IMAGE: (422, "A photo is damaged or truncated."),
     Code.TOO_MANY_PHOTOS: (422, "The request has more photos than this route takes."),
-    Code.INVALID_FIELD: (422, "A field has a value that it can't take."),
-    Code.MALFORMED_BODY: (422, "The body is not complete, valid multipart/form-data."),
+    Code.INVALID_FIELD: (422, "A field is unknown, or has a value that it can't take."),
+    Code.MALFORMED_BODY: (422, "The body is not complete, valid multipart/form-data or JSON."),
+    Code.HEADERS_TOO_LARGE: (431, "The URL and headers are over 64 kB, or 200 lines."),
     Code.INTERNAL_ERROR: (500, "The service failed. Its log has the cause, under X-Request-ID."),
     Code.BUSY: (503, "The service is at capacity. Try again after Retry-After seconds."),
     Code.SHUTTING_DOWN: (503, "The service is shutting down."),
 }
+BODY_ERRORS = (
+    Code.UPLOAD_TIMEOUT,
+    Code.REQUEST_TOO_LARGE,
+    Code.INVALID_FIELD,
+    Code.BUSY,
+    Code.SHUTTING_DOWN,
+)
+UPLOAD_ERRORS = (
+    *BODY_ERRORS,
+    Code.PHOTO_TOO_LARGE,
+    Code.NOT_AN_IMAGE,
+    Code.MISSING_IMAGE,
+    Code.EMPTY_IMAGE,
+    Code.DAMAGED_IMAGE,
+    Code.TOO_MANY_PHOTOS,
+    Code.MALFORMED_BODY,
+)
 _HEADERS = {401: {"WWW-Authenticate": "Bearer"}, 503: {"Retry-After": "1"}}
 _PHOTO_CODES: dict[type[PhotoError], Code] = {
     EmptyPhotoError: Code.EMPTY_IMAGE,
@@ -68,13 +98,19 @@ class Problem(Schema):
     """Stable: branch on this."""
     detail: str
     """Names the cause, and the file if there is one."""
+    photo_index: int | None = None
+    """The position of the photo that is at fault, from 0."""
 
 
 class ProblemError(Exception):
-    def __init__(self, code: Code, detail: str | None = None) -> None:
+    def __init__(
+        self, code: Code, detail: str | None = None, photo_index: int | None = None
+    ) -> None:
         status, meaning = CATALOGUE[code]
         title = HTTPStatus(status).phrase
-        self.problem = Problem(title=title, status=status, code=code, detail=detail or meaning)
+        self.problem = Problem(
+            title=title, status=status, code=code, detail=detail or meaning, photo_index=photo_index
+        )
 
     def response(self, headers: Mapping[str, str] | None = None) -> JSONResponse:
         status = self.problem.status
@@ -83,12 +119,12 @@ class ProblemError(Exception):
 
 
 @contextmanager
-def naming_photo(filename: str) -> Iterator[None]:
+def naming_photo(filename: str, index: int) -> Iterator[None]:
     try:
         yield
     except PhotoError as error:
         code = _PHOTO_CODES.get(type(error), Code.DAMAGED_IMAGE)
-        raise ProblemError(code, f'"{filename}" {error}.') from None
+        raise ProblemError(code, f'"{filename}" {error}.', index) from None
 
 
 def documented(*codes: Code) -> dict[int | str, dict[str, Any]]:

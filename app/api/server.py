@@ -1,15 +1,17 @@
 """Run the app under uvicorn, with JSON logs and a graceful stop."""
 
+import asyncio
 import gc
 import json
 import logging
 import signal
-import time
+import socket
 from datetime import UTC, datetime
-from types import FrameType
+from functools import partial
 
 import uvicorn
 
+from app.api.connection import Connection
 from app.api.factory import create_app
 from app.api.service import Service
 from app.settings import Settings
@@ -28,25 +30,17 @@ class _JsonFormatter(logging.Formatter):
         return json.dumps(line)
 
 
-class _DrainingServer(uvicorn.Server):
-    """On SIGTERM, fails readiness but serves on until a load balancer has had time to notice."""
-
+class _Server(uvicorn.Server):
     def __init__(self, config: uvicorn.Config, service: Service) -> None:
         super().__init__(config)
         self._service = service
-        self._stop_at = float("inf")
 
-    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
-        if sig == signal.SIGTERM:
-            self._stop_at = min(
-                self._stop_at, time.monotonic() + self._service.settings.shutdown_delay_s
-            )
-        else:
-            super().handle_exit(sig, frame)
-        self._service.shutting_down = True
-
-    async def on_tick(self, counter: int) -> bool:
-        return await super().on_tick(counter) or time.monotonic() >= self._stop_at
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        service, settings = self._service, self._service.settings
+        service.shutting_down = True
+        last_upload_s = settings.shutdown_delay_s + settings.upload_timeout_s
+        asyncio.get_running_loop().call_later(last_upload_s, service.admission.close)
+        await super().shutdown(sockets)
 
 
 def serve(settings: Settings) -> None:
@@ -64,10 +58,16 @@ def serve(settings: Settings) -> None:
         log_config=None,
         access_log=False,
         server_header=False,
+        proxy_headers=False,
         ws="none",
+        http=partial(Connection, settings.upload_timeout_s),  # type: ignore[arg-type]
+        timeout_lame_duck=settings.shutdown_delay_s,  # type: ignore[arg-type]
+        timeout_graceful_shutdown=45,
         # Longer than proxies keep idle connections, so that they never reuse one as it closes.
         timeout_keep_alive=75,
     )
     # A full collection would otherwise walk every imported module, and stall the loop.
     gc.freeze()
-    _DrainingServer(config, app.state.service).run()
+    # Once it has stopped, uvicorn raises the signal again, which would make the exit status 143.
+    signal.signal(signal.SIGTERM, lambda *_: None)
+    _Server(config, app.state.service).run()

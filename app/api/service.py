@@ -3,22 +3,31 @@
 import asyncio
 import time
 from collections.abc import Callable
+from contextlib import closing
 from typing import Annotated, Any, TypeVar
 
-from fastapi import Depends, Request
+from fastapi import Depends, Request, Response
 from starlette.requests import ClientDisconnect
 
+from app.api import forms
 from app.api.admission import Admission, Ticket
-from app.api.body import body_chunks
+from app.api.body import body_chunks, read_submission
 from app.api.metrics import Metrics
-from app.api.problems import naming_photo
-from app.api.uploads import Form, Upload
+from app.api.problems import Code, ProblemError, naming_photo
+from app.api.uploads import Submission, Upload
 from app.diagnosis.pipeline import Observation
+from app.diagnosis.workers import Workers
+from app.errors import InputError
+from app.schema import Schema, invalid_as
 from app.settings import Settings
-from app.workers import Workers
 
 MAX_REQUEST_BYTES = 256 * 2**20
-Fields = TypeVar("Fields")
+_MAX_JSON_BYTES, _MAX_JSON_VALUES = 16 * 2**20, 1_000_000
+Document = TypeVar("Document", bound=Schema)
+
+
+def reply(document: Schema) -> Response:
+    return Response(document.model_dump_json(), media_type="application/json")
 
 
 class Service:
@@ -28,27 +37,50 @@ class Service:
         self.pipeline = self.workers.pipeline
         self.admission = Admission(settings.max_queued_photos, settings.max_queued_mb * 2**20)
         self.metrics = Metrics(self.admission)
-        self.scoring_turn = asyncio.Lock()
+        self._parsing_turn = asyncio.Lock()
         self.shutting_down = False
 
     async def observe(
-        self, request: Request, max_photos: int, parse_fields: Callable[[dict[str, str]], Fields]
-    ) -> tuple[list[Observation], Fields]:
-        """No photo is decoded until the whole form has arrived and passed its checks."""
+        self, request: Request, kind: type[forms.Fields], max_photos: int
+    ) -> tuple[list[Observation], forms.Fields, int | None]:
+        """Also the fields, and their plant. Nothing is decoded until the whole body has arrived."""
+        with self.admission.ticket() as ticket, closing(Submission(max_photos)) as sent:
+            with self.metrics.stage_seconds.labels("upload").time():
+                timeout_s = self.settings.upload_timeout_s
+                chunks = body_chunks(request, ticket, MAX_REQUEST_BYTES, timeout_s)
+                await read_submission(request, chunks, sent)
+            fields = forms.parse(kind, self.pipeline.classes, sent.fields)
+            plant = self.pipeline.classes.plant_index(fields.plant_id)
+            ticket.hold_photos(len(sent.uploads))
+            return await self._observe_all(request, sent.uploads, ticket), fields, plant
+
+    async def from_body(
+        self, request: Request, limit_bytes: int, work: Callable[[bytes], Response]
+    ) -> Response:
+        """Run `work` on the whole body, off the event loop."""
         with self.admission.ticket() as ticket:
-            form = Form(max_photos)
-            try:
-                with self.metrics.stage_seconds.labels("upload").time():
-                    timeout_s = self.settings.upload_timeout_s
-                    chunks = body_chunks(request, ticket, MAX_REQUEST_BYTES, timeout_s)
-                    await form.read(request.headers.get("content-type"), chunks)
-                fields = parse_fields(form.fields)
-                ticket.hold_photos(len(form.uploads))
-                return await self._observe_all(request, form.uploads, ticket), fields
-            finally:
-                # The parser and tracebacks form cycles, which would hold the bytes until collected.
-                for upload in form.uploads:
-                    upload.content.close()
+            chunks = body_chunks(request, ticket, limit_bytes, self.settings.upload_timeout_s)
+            body = b"".join([chunk async for chunk in chunks])
+            ticket.hold_photos(1)
+            # A parsed document is many times its text's size, so requests take turns.
+            async with self._parsing_turn:
+                return await asyncio.to_thread(work, body)
+
+    async def from_json(
+        self, request: Request, kind: type[Document], work: Callable[[Document], Schema]
+    ) -> Response:
+        def answer(body: bytes) -> Response:
+            # The parser holds the GIL, and takes a hundred bytes for a value of two.
+            if sum(map(body.count, b",[{")) > _MAX_JSON_VALUES:
+                detail = f"The JSON has over {_MAX_JSON_VALUES:,} values."
+                raise ProblemError(Code.REQUEST_TOO_LARGE, detail)
+            with invalid_as(InputError, "The JSON is wrong"):
+                sent = kind.model_validate_json(body, context=self.pipeline.classes)
+            return reply(work(sent))
+
+        if request.query_params:
+            raise InputError("This route takes its fields in the JSON, not in the query string.")
+        return await self.from_body(request, _MAX_JSON_BYTES, answer)
 
     async def _observe_all(
         self, request: Request, uploads: list[Upload], ticket: Ticket
@@ -74,7 +106,7 @@ class Service:
     ) -> Observation:
         started, size_bytes = time.perf_counter(), upload.content.tell()
         async with turns:
-            with naming_photo(upload.filename), upload.content:
+            with naming_photo(upload.filename, upload.index), upload.content:
                 future = self.workers.submit(upload.filename, upload.content.getvalue())
                 observation = await asyncio.wrap_future(future)
         ticket.release_bytes(size_bytes)

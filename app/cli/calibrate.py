@@ -8,7 +8,7 @@ from app.cli.options import CalibrationFile, LabelledPhotos, ModelFolder, settin
 from app.cli.output_file import check_writable, write_atomically
 from app.cli.terminal import note
 from app.confidence.params import CalibrationParams, Fit
-from app.workers import Workers, printable
+from app.diagnosis.workers import Workers, printable
 
 
 def calibrate(

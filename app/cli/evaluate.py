@@ -12,7 +12,7 @@ from app.cli.options import (
 )
 from app.cli.output_file import check_writable, write_atomically
 from app.cli.terminal import note
-from app.workers import Workers
+from app.diagnosis.workers import Workers
 
 
 def evaluate(

@@ -12,9 +12,9 @@ import typer
 from app.cli.options import CalibrationFile, ModelFolder, PlantId, settings_with
 from app.cli.terminal import plain, with_progress
 from app.diagnosis.replies import Diagnosis
+from app.diagnosis.workers import Workers, printable
 from app.errors import InputError, PhotoError
 from app.images import find_photos
-from app.workers import Workers, printable
 
 _COLUMNS = ("path", "verdict", "className", "probability", "confidence", "reasons", "error")
 

@@ -10,11 +10,11 @@ from rich.text import Text
 
 from app.cli.terminal import note, plain, with_progress
 from app.diagnosis.pipeline import stacked
+from app.diagnosis.workers import Workers
 from app.errors import InputError, PhotoError
 from app.fitting.dataset import Dataset
 from app.fitting.evaluation import TITLES, Figures, formatted
 from app.fitting.labels import LabelledPhoto, Reading, read_labels
-from app.workers import Workers
 
 
 def observe_labelled(location: Path, workers: Workers) -> tuple[Dataset, list[LabelledPhoto]]:

@@ -6,9 +6,9 @@ import typer
 from app.cli.options import CalibrationFile, ModelFolder, PlantId, SummaryFormat, settings_with
 from app.cli.terminal import note, plain, with_progress
 from app.diagnosis.series import EarlierResult, Series, score_series
+from app.diagnosis.workers import Workers
 from app.errors import InputError, PhotoError
 from app.images import capture_time, find_photos
-from app.workers import Workers
 
 
 def series(

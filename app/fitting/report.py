@@ -10,12 +10,12 @@ from jinja2 import Environment, PackageLoader
 from PIL import Image
 
 from app.confidence.params import CalibrationParams
+from app.diagnosis.workers import printable
 from app.fitting import charts
 from app.fitting.dataset import Dataset
 from app.fitting.evaluation import TITLES, Evaluation, formatted, source_groups
 from app.fitting.labels import LAB_SOURCE, LabelledPhoto
 from app.images import decode_photo, read_photo
-from app.workers import printable
 
 _MISTAKES_SHOWN = 24
 _THUMBNAIL_PX = 180

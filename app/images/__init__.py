@@ -1,21 +1,19 @@
-"""Bytes to upright RGB pixels, within limits."""
+"""Bytes to upright RGB pixels and a capture time, within limits."""
 
 from app.images.decoding import Photo, decode, decode_photo, upright_picture
 from app.images.files import capture_time, find_photos, read_photo
+from app.images.formats import FORMAT_NAMES, check_start
 from app.images.framing import Framing
-from app.images.opening import (
-    check_byte_count,
-    check_partial_photo,
-    check_photo,
-)
+from app.images.limits import MAX_PHOTO_BYTES, check_byte_count
 
 __all__ = [
+    "FORMAT_NAMES",
+    "MAX_PHOTO_BYTES",
     "Framing",
     "Photo",
     "capture_time",
     "check_byte_count",
-    "check_partial_photo",
-    "check_photo",
+    "check_start",
     "decode",
     "decode_photo",
     "find_photos",

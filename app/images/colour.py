@@ -16,6 +16,7 @@ _TO_SRGB = {
 }
 _GAMMA = 2.2
 _HEADER_BYTES = 65_536
+_MAX_PROFILE_BYTES = 4 * 2**20  # a printer's, the largest kind, has about three
 
 
 def is_flat(image: Image.Image) -> bool:
@@ -39,7 +40,8 @@ def flattened(image: Image.Image) -> Image.Image:
 
 def in_srgb(image: Image.Image, source: Image.Image, data: bytes) -> Image.Image:
     """Convert `image`, a small copy of `source`, by the colour space that the file declares."""
-    if profile := source.info.get("icc_profile"):
+    profile = source.info.get("icc_profile")
+    if isinstance(profile, bytes) and 0 < len(profile) <= _MAX_PROFILE_BYTES:
         transform = _profile_transform(profile, image.mode)
         return transform.apply(image) if transform else image.convert("RGB")
     image = image.convert("RGB")

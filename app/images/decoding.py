@@ -1,21 +1,22 @@
 """Decode a photo, once, into all that is wanted of it."""
 
 import io
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
+from collections.abc import Iterator
+from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
-from app.images import colour, exif, jpeg
+from app.images import colour, exif
+from app.images.formats import format_of
 from app.images.framing import Framing, framed
-from app.images.opening import decoder_errors, open_photo
+from app.images.isolation import ReserveMemory, isolated
 
 PREVIEW_PX = 640
-ReserveMemory = Callable[[int], AbstractContextManager[object]]
 
 
 @dataclass(frozen=True)
@@ -37,6 +38,24 @@ def decode(
     reserve_memory: ReserveMemory = nullcontext,
 ) -> Photo:
     """Raises a PhotoError that says what is wrong. Asking for a preview changes no pixel."""
+    work = partial(_decode, framing=framing, preview=preview)
+    if format_of(data).is_predictable:
+        return work(data, reserve_memory)
+    return isolated(work, data, reserve_memory)
+
+
+def decode_photo(data: bytes, size_px: int) -> NDArray[np.uint8]:
+    """The pixels alone, stretched to a square. For trusted files: it uses no helper process."""
+    return _decode(data, nullcontext, Framing(size_px, size_px), preview=False).pixels
+
+
+def upright_picture(data: bytes, longest_px: int) -> Image.Image:
+    """The whole photo in sRGB, shrunk if a side is over `longest_px`."""
+    with _loaded(data, longest_px, nullcontext) as source:
+        return source.whole(longest_px)
+
+
+def _decode(data: bytes, reserve_memory: ReserveMemory, framing: Framing, preview: bool) -> Photo:
     with _loaded(data, framing.needed_px, reserve_memory) as source:
         return Photo(
             pixels=np.asarray(source.upright(framing)),
@@ -46,28 +65,14 @@ def decode(
         )
 
 
-def upright_picture(data: bytes, longest_px: int) -> Image.Image:
-    """The whole photo in sRGB, shrunk if a side is over `longest_px`."""
-    with _loaded(data, longest_px, nullcontext) as source:
-        return source.whole(longest_px)
-
-
-def decode_photo(
-    data: bytes, size_px: int, reserve_memory: ReserveMemory = nullcontext
-) -> NDArray[np.uint8]:
-    """The pixels alone, stretched to a square."""
-    return decode(data, Framing(size_px, size_px), reserve_memory=reserve_memory).pixels
-
-
 class _Source:
     """A photo's pixels as the file stores them, and what it takes to show them."""
 
     def __init__(self, image: Image.Image, data: bytes) -> None:
         self._image, self._data = image, data
+        exif.bound(image)
         self.taken_at = exif.taken_at(image)  # a TIFF's is read from the file, which loading closes
         image.load()
-        if image.format == "JPEG":
-            jpeg.check_not_filled(image)
         self._turn = exif.uprighting(image)
         self._is_sideways = self._turn in exif.QUARTER_TURNS
         self.size = (image.height, image.width) if self._is_sideways else image.size
@@ -86,9 +91,13 @@ class _Source:
 
 @contextmanager
 def _loaded(data: bytes, needed_px: int, reserve_memory: ReserveMemory) -> Iterator[_Source]:
-    image, memory_bytes = open_photo(data, needed_px)
-    with reserve_memory(memory_bytes), decoder_errors(image.format), closing(image):
-        yield _Source(image, data)
+    kind = format_of(data)
+    with kind.errors():
+        opened = kind.open(data, needed_px)
+    with reserve_memory(opened.memory_bytes), kind.errors(), closing(opened.image):
+        if opened.check:
+            opened.check()
+        yield _Source(opened.image, data)
 
 
 def _jpeg(image: Image.Image) -> bytes:

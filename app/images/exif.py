@@ -17,6 +17,13 @@ _UPRIGHTING = {
     8: Image.Transpose.ROTATE_90,
 }
 QUARTER_TURNS = frozenset(_UPRIGHTING[orientation] for orientation in (5, 6, 7, 8))
+_MOST_BYTES = 2**17  # twice what a JPEG can hold
+
+
+def bound(image: Image.Image) -> None:
+    """Pillow makes an object of each of a tag's values, however many there are."""
+    if image.info.get("exif"):
+        image.info["exif"] = image.info["exif"][:_MOST_BYTES]
 
 
 def uprighting(image: Image.Image) -> Image.Transpose | None:

@@ -8,8 +8,9 @@ from pathlib import Path
 from natsort import natsorted, ns
 
 from app.errors import InputError, PhotoError
-from app.images import exif
-from app.images.opening import MAX_PHOTO_BYTES, open_photo
+from app.images.decoding import decode
+from app.images.framing import Framing
+from app.images.limits import MAX_PHOTO_BYTES
 
 PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif"}
@@ -43,7 +44,7 @@ def read_photo(path: Path) -> bytes:
 def capture_time(path: Path) -> datetime | None:
     """When the camera says that it took the photo."""
     try:
-        return exif.taken_at(open_photo(read_photo(path), 1)[0])
+        return decode(read_photo(path), Framing(1, 1)).taken_at
     except PhotoError:
         return None
 

@@ -1,40 +1,18 @@
 """Run photos through the pipeline on every core, within a memory budget."""
 
-import threading
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from pathlib import Path
 
 from app.diagnosis.pipeline import Observation, Pipeline
 from app.errors import PhotoError
 from app.images import read_photo
+from app.memory import MemoryBudget
 from app.settings import Settings
 
 # Beyond this, one photo's threads mostly wait for each other.
 _MOST_THREADS_A_PHOTO = 4
-
-
-class MemoryBudget:
-    """First come, first served. A photo larger than the whole budget is decoded alone."""
-
-    def __init__(self, limit_bytes: int) -> None:
-        self._limit_bytes, self._used_bytes = limit_bytes, 0
-        self._turn, self._changed = threading.Lock(), threading.Condition()
-
-    @contextmanager
-    def reserve(self, needed_bytes: int) -> Iterator[None]:
-        needed_bytes = min(needed_bytes, self._limit_bytes)
-        with self._turn, self._changed:
-            self._changed.wait_for(lambda: self._used_bytes + needed_bytes <= self._limit_bytes)
-            self._used_bytes += needed_bytes
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._used_bytes -= needed_bytes
-                self._changed.notify()
 
 
 class Workers:
@@ -64,9 +42,7 @@ class Workers:
             try:
                 return path, future.result()
             except PhotoError as error:
-                return path, type(error)(
-                    *error.args
-                )  # without the traceback, which holds the bytes
+                return path, error.without_traceback()
 
         for path in paths:
             ahead.append((path, self.submit(printable(path), path)))
