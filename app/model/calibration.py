@@ -35,7 +35,7 @@ def _check_belongs(params: CalibrationParams, model: Model, path: Path) -> None:
             "serve the model folder that it was fitted for with --model (release 1's is models/ at "
             "commit 3e78002)."
         )
-    own_signals = dict.fromkeys(model.manifest.signals, np.zeros(()))
+    own_signals = dict.fromkeys(model.signal_names, np.zeros(()))
     available = with_derived_signals(
         np.zeros(len(model.classes.scored)), own_signals, model.classes
     )

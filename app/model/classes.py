@@ -84,13 +84,19 @@ class Classes:
         return self._spellings.find(label) or FAMILIAR.find(label)
 
     def label_index(self, label: str) -> int:
-        """The position in `labels`. A class that is known but not served counts as its kind."""
         if info := self.find(label):
-            return self._label_indices.get(info.class_name, len(self) + self._kind(info))
+            return self.index_of(info)
+        raise InputError(self.unknown_label(label))
+
+    def index_of(self, info: ClassInfo) -> int:
+        """The position in `labels`. A class that is not served counts as its kind."""
+        return self._label_indices.get(info.class_name, len(self) + self._kind(info))
+
+    def unknown_label(self, label: str) -> str:
         known = {letters(kind.class_name): kind for kind in KINDS} | self._spellings.known
         close = difflib.get_close_matches(letters(label), known, n=16, cutoff=0)
         nearest = list(dict.fromkeys(known[spelling].class_name for spelling in close))[:3]
-        raise InputError(f"Unknown label {label!r}. The nearest are: {'; '.join(nearest)}.")
+        return f"Unknown label {label!r}. The nearest are: {'; '.join(nearest)}."
 
     def plant_index(self, plant_id: str | None) -> int | None:
         """The position in `plant_ids`; an empty id means no plant."""

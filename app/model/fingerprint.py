@@ -45,16 +45,17 @@ def fingerprints(
     digest.update("".join(f"\n{line}" for line in lines).encode())
     of_graph_alone = digest.hexdigest()[:16]
 
-    # A graph's own metadata may also have a "location", which is no file.
-    for weights in filter(Path.is_file, (path.parent / name for name in _locations(graph))):
+    for weights in weight_files(path, graph):
         with weights.open("rb") as file:
             digest.update(hashlib.file_digest(file, "sha256").digest())
     return digest.hexdigest()[:16], of_graph_alone
 
 
-def _locations(graph: bytes) -> list[str]:
+def weight_files(path: Path, graph: bytes) -> list[Path]:
+    """The files, beside the one at `path`, in which its graph keeps weights."""
     names = set()
     for found in _LOCATION.finditer(graph):
         length = sum((byte & 0x7F) << 7 * place for place, byte in enumerate(found[1]))
         names.add(graph[found.end() : found.end() + length].decode(errors="surrogateescape"))
-    return sorted(names)
+    # A graph's own metadata may also have a "location", which is no file.
+    return list(filter(Path.is_file, (path.parent / name for name in sorted(names))))

@@ -38,6 +38,7 @@ class Model:
         self.classes, listed = self.manifest.classes()
         columns = {info: column for column, info in enumerate(listed)}
         self._columns = np.array([columns[info] for info in self.classes.scored])
+        self.signal_names = self.manifest.signals
         self.framing = self.manifest.framing()
         self.guided_classes = guided_classes(self.classes, folder)
         path = folder / self.manifest.file
