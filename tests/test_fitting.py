@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from mapie.classification import SplitConformalClassifier
+from scipy.stats import binomtest
 from sklearn import metrics
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
@@ -10,11 +11,17 @@ from sklearn.frozen import FrozenEstimator
 
 from app.confidence.params import CalibrationParams, LinearScore
 from app.confidence.scaling import softmax
-from app.fitting.calibration import Fitter
+from app.fitting.calibration import Adaptation
 from app.fitting.dataset import Dataset
 from app.fitting.evaluation import figures
 from app.fitting.scores import fit_temperature
-from app.fitting.thresholds import conformal_threshold, lowest_safe_threshold
+from app.fitting.statistics import rate
+from app.fitting.thresholds import (
+    conformal_threshold,
+    lowest_unrefuted_threshold,
+    quantile_interval,
+    safe_threshold,
+)
 from tests.models import CLASSES
 
 DEFAULTS = CalibrationParams()
@@ -72,12 +79,12 @@ def test_the_sets_match_mapies():
 
 
 def test_a_fit_keeps_its_promises_on_fresh_photos():
-    changes, notes = Fitter(DEFAULTS, 0.05).fit(simulated(3000, 2.5))
-    fresh = figures(simulated(3000, 2.5, seed=1).answers(DEFAULTS.model_copy(update=changes)))
-    assert not notes
-    assert changes["confidence_high_healthy"] >= changes["confidence_high"] >= 0.65
-    assert changes["confidence_medium"] >= 0.35
-    assert fresh["highRight"].value > 0.935
+    fit = Adaptation(DEFAULTS, simulated(3000, 2.5)).fit()
+    fresh = figures(simulated(3000, 2.5, seed=1).answers(fit.params))
+    assert not fit.notes
+    assert fit.params.confidence_high >= 0.65
+    assert fit.params.confidence_medium >= 0.35
+    assert fresh["highRight"].value > 0.945
     assert fresh["ece"].value < 0.03
     assert fresh["sickCalledHealthy"].value < 0.015
     assert fresh["setCoverage"].value == pytest.approx(0.9, abs=0.02)
@@ -95,20 +102,16 @@ def test_figures_match_scikit_learns():
 
 
 def test_too_few_photos_change_nothing():
-    changes, notes = Fitter(DEFAULTS, 0.05).fit(simulated(12, 1))
-    assert changes == {}
-    assert "Too few photos" in notes[0]
+    fit = Adaptation(DEFAULTS, simulated(12, 1)).fit()
+    assert fit.changes == {}
+    assert "Too few photos" in fit.notes[0]
 
 
 def test_without_mistakes_nothing_gets_bolder():
     logits, start = simulated(200, 1).logits, CalibrationParams(confidence_high=0.8)
-    changes, notes = Fitter(start, 0.05).fit(Dataset(CLASSES, logits.argmax(axis=1), logits, {}))
-    assert (changes["temperature"], changes["confidence_high"], changes["plausible_threshold"]) == (
-        1.5,
-        0.8,
-        0.1,
-    )
-    assert "Too few mistakes" in notes[0]
+    fit = Adaptation(start, Dataset(CLASSES, logits.argmax(axis=1), logits, {})).fit()
+    assert fit.changes == {}
+    assert "Too few mistakes" in fit.notes[0]
 
 
 def test_signal_weights_change_only_on_request():
@@ -120,20 +123,53 @@ def test_signal_weights_change_only_on_request():
         notALeaf=rng.normal(6 * (data.labels == CLASSES.not_a_leaf)), sick=rng.normal(4 * data.sick)
     )
     start = CalibrationParams(disease_score=LinearScore(weights={"sick": 1}))
-    assert not {"scope_scores", "disease_score"} & set(Fitter(start, 0.05).fit(data)[0])
-    changes, _ = Fitter(start, 0.05, refit_signals=True).fit(data)
-    assert figures(data.answers(start.model_copy(update=changes)))["nonLeavesRefused"].value > 0.9
+    assert not {"scope_scores", "disease_score"} & set(Adaptation(start, data).fit().changes)
+    refitted = Adaptation(start, data).fit(refit_signals=True).params
+    assert figures(data.answers(refitted))["nonLeavesRefused"].value > 0.9
+
+
+@pytest.mark.parametrize("count", [100, 300, 1500])
+def test_a_safe_threshold_keeps_its_guarantee(count):
+    """An answer with score s is wrong with chance (1 − s) / 5, so 5% are from a threshold of ½."""
+    rng, found = np.random.default_rng(0), []
+    for _ in range(1000):
+        scores = rng.random(count)
+        found.append(safe_threshold(scores, rng.random(count) < (1 - scores) / 5, 0.05) or 1)
+    assert np.mean(np.array(found) < 0.5) <= 0.1
+    assert count < 1500 or np.median(found) < 0.75
+
+
+def test_a_safe_threshold_is_seldom_found_where_none_is():
+    rng = np.random.default_rng(0)
+    found = [safe_threshold(rng.random(600), rng.random(600) < 0.051, 0.05) for _ in range(1000)]
+    assert np.mean([threshold is not None for threshold in found]) <= 0.1
 
 
 @given(
-    st.lists(st.tuples(st.floats(0, 1), st.booleans()), min_size=1, max_size=40),
+    st.lists(st.tuples(st.floats(0, 0.99).map(lambda x: round(x, 2)), st.booleans()), max_size=40),
     st.floats(0.05, 0.5),
 )
-def test_a_threshold_meets_its_error_rate(answers, error_rate):
-    scores, wrong = map(np.array, zip(*answers, strict=True))
-    safe = [
-        at
-        for at in [0.3, *scores]
-        if at >= 0.3 and (wrong[scores >= at].sum() + 1) / ((scores >= at).sum() + 1) <= error_rate
-    ]
-    assert lowest_safe_threshold(scores, wrong, error_rate, 0.3) == min(safe, default=None)
+def test_a_threshold_rises_only_until_it_is_no_longer_refuted(answers, error_rate):
+    scores, wrong = np.array(answers).reshape(-1, 2).T
+
+    def stands(at):
+        passed = wrong[scores >= at]
+        return not len(passed) or (
+            binomtest(int(passed.sum()), len(passed), error_rate, "greater").pvalue >= 0.05
+        )
+
+    expected = min(at for at in [0.3, *(scores + 1e-6)] if at >= 0.3 and stands(at))
+    assert lowest_unrefuted_threshold(scores, wrong > 0, error_rate, 0.3, 0.95) == expected
+
+
+def test_a_quantiles_bounds_hold():
+    rng = np.random.default_rng(0)
+    low, high = np.transpose([quantile_interval(rng.random(80), 0.1, 0.9) for _ in range(1000)])
+    assert 0.02 < (low > 0.1).mean() <= 0.1
+    assert 0.02 < (high < 0.1).mean() <= 0.1
+
+
+@pytest.mark.parametrize("hits", [0, 7, 20])
+def test_intervals_match_scipys(hits):
+    ours, theirs = rate(np.arange(20) < hits), binomtest(hits, 20).proportion_ci(method="wilson")
+    assert (ours.low, ours.high) == pytest.approx(theirs, abs=1e-6)

@@ -3,37 +3,44 @@ from typing import Annotated
 
 import typer
 
-from app.cli.options import (
-    CalibrationFile,
-    LabelledPhotos,
-    ModelFolder,
-    SummaryFormat,
-    settings_with,
-)
+from app.cli import options
+from app.cli.options import SummaryFormat
 from app.cli.output_file import check_writable, write_atomically
 from app.cli.terminal import note
-from app.diagnosis.workers import Workers
 
 
 def evaluate(
-    labelled: LabelledPhotos,
+    labelled: options.LabelledPhotos,
     report: Annotated[
         Path | None, typer.Option(metavar="FILE.html", help="Also write a page with charts.")
     ] = None,
     output: Annotated[SummaryFormat, typer.Option("--format")] = SummaryFormat.TABLE,
-    model: ModelFolder = None,
-    calibration: CalibrationFile = None,
+    model: options.ModelFolder = None,
+    calibration: options.CalibrationFile = None,
+    plant: options.PlantOfLabels = "",
+    path_column: options.PathColumn = "path",
+    label_column: options.LabelColumn = "label",
+    plant_column: options.PlantColumn = None,
 ) -> None:
     """Measure accuracy and calibration on labelled photos."""
-    from app.cli.labelled import observe_labelled, print_figures
+    from app.cli.labelled import observe, print_figures, read_labelled
+    from app.confidence.params import CalibrationParams
+    from app.diagnosis.workers import Workers
     from app.fitting import evaluation
+    from app.fitting.labels import Reading
+    from app.fitting.table import Columns
 
     if report:
         check_writable(report, labelled)
-    workers = Workers(settings_with(model=model, calibration=calibration))
-    data, photos = observe_labelled(labelled, workers)
-    pipeline, sources = workers.pipeline, [photo.source for photo in photos]
-    result = evaluation.evaluate(data, sources, pipeline.params, pipeline.model_name)
+    workers = Workers(options.settings_with(model=model, calibration=calibration))
+    pipeline, reading = (
+        workers.pipeline,
+        Reading(Columns(path_column, label_column, plant_column), plant),
+    )
+    examples, read = observe(read_labelled(labelled, pipeline.classes, reading), workers)
+    data, sources = examples.dataset(pipeline.classes), [photo.source for photo in read.photos]
+    answers, defaults = data.answers(pipeline.params), data.answers(CalibrationParams())
+    result = evaluation.evaluate(answers, defaults, sources, pipeline.model_name, read.notes)
 
     if output is SummaryFormat.JSON:
         print(result.model_dump_json(indent=2))
@@ -41,10 +48,11 @@ def evaluate(
         for group in result.groups:
             columns = {"Value (95% interval)": group.figures, "With defaults": group.with_defaults}
             print_figures(group.name, columns)
-        print_figures("By class", {"Top-1 accuracy": result.per_class})
+        for title, per_class in result.class_tables().items():
+            print_figures(title, {"Top-1 accuracy": per_class})
     for warning in result.warnings:
         note(warning)
     if report:
         from app.fitting.report import render_report
 
-        write_atomically(report, render_report(result, data, photos, pipeline.params))
+        write_atomically(report, render_report(result, answers, defaults, read.photos))

@@ -1,5 +1,7 @@
-"""What `calibrate` and `evaluate` share: running labelled photos, and printing figures."""
+"""What `learn`, `calibrate` and `evaluate` share: running labelled photos, and printing figures."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -9,42 +11,63 @@ from rich.table import Table
 from rich.text import Text
 
 from app.cli.terminal import note, plain, with_progress
-from app.diagnosis.pipeline import stacked
 from app.diagnosis.workers import Workers
 from app.errors import InputError, PhotoError
-from app.fitting.dataset import Dataset
 from app.fitting.evaluation import TITLES, Figures, formatted
+from app.fitting.examples import Examples
 from app.fitting.labels import LabelledPhoto, Reading, read_labels
+from app.model.classes import Classes
 
 
-def observe_labelled(location: Path, workers: Workers) -> tuple[Dataset, list[LabelledPhoto]]:
-    classes = workers.pipeline.classes
-    photos, _ = read_labels(location, classes, Reading(note=note))
+@dataclass(frozen=True)
+class Labelled:
+    photos: list[LabelledPhoto]
+    skipped_rows: int
+    notes: list[str]  # about what was left out
+
+
+def read_labelled(location: Path, classes: Classes, reading: Reading) -> Labelled:
+    notes: list[str] = []
+    photos, skipped = read_labels(location, classes, replace(reading, note=notes.append))
+    for text in notes:
+        note(text)
+    return Labelled(photos, skipped, notes)
+
+
+def observe(labelled: Labelled, workers: Workers) -> tuple[Examples, Labelled]:
+    """The model's outputs, and the photos that gave them."""
+    photos, outputs, readable = labelled.photos, [], []
     results = with_progress(workers.observe_files(photo.path for photo in photos), len(photos))
-    observations, readable = [], []
     for (path, result), photo in zip(results, photos, strict=True):
         if isinstance(result, PhotoError):
             note(f"Skipped {path}: it {result}.")
         else:
-            observations.append(result)
+            outputs.append(replace(result.output, symptoms=None))
             readable.append(photo)
     if not readable:
-        raise InputError(f"None of the photos in {location} could be read.")
-    labels = np.array([photo.label for photo in readable])
-    return Dataset(classes, labels, *stacked(observations)), readable
+        raise InputError("None of the labelled photos could be read.")
+    unread = len(photos) - len(readable)
+    notes = labelled.notes + [f"Skipped {unread} photos that couldn't be read."] * bool(unread)
+    examples = Examples.of([photo.shows.class_name for photo in readable], outputs)
+    groups = np.array([photo.group for photo in readable])
+    return replace(examples, groups=groups), replace(labelled, photos=readable, notes=notes)
 
 
 def print_figures(title: str, columns: dict[str, Figures]) -> None:
     """The count of photos is the first column's."""
-    table = Table(
-        "Figure",
-        *columns,
-        "Photos",
-        title=Text(plain(title)),
-        title_justify="left",
-        box=box.SIMPLE_HEAD,
+    rows = (
+        [
+            TITLES.get(name, name),
+            *(formatted(name, figures.get(name)) for figures in columns.values()),
+            str(figure.n),
+        ]
+        for name, figure in next(iter(columns.values())).items()
     )
-    for name, figure in next(iter(columns.values())).items():
-        cells = (formatted(name, figures.get(name)) for figures in columns.values())
-        table.add_row(TITLES.get(name, name), *cells, str(figure.n))
+    print_table(title, ["Figure", *columns, "Photos"], rows)
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+    table = Table(*header, title=Text(plain(title)), title_justify="left", box=box.SIMPLE_HEAD)
+    for row in rows:
+        table.add_row(*(Text(plain(cell)) for cell in row))
     Console(width=100).print(table)

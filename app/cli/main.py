@@ -8,6 +8,7 @@ import typer
 from app.cli.calibrate import calibrate
 from app.cli.evaluate import evaluate
 from app.cli.identify import identify
+from app.cli.learn import learn
 from app.cli.series import series
 from app.cli.serve import serve
 from app.cli.terminal import note
@@ -23,7 +24,7 @@ def main() -> None:
         no_args_is_help=True,
         pretty_exceptions_enable=False,
     )
-    for command in (serve, identify, series, calibrate, evaluate):
+    for command in (serve, identify, series, learn, calibrate, evaluate):
         cli.command()(command)
     try:
         cli()

@@ -21,7 +21,7 @@ def note(text: str) -> None:
 
 
 def with_progress(
-    items: Iterable[Item], total: int | None, *, shown: bool = True
+    items: Iterable[Item], total: int | None, *, shown: bool = True, description: str = "Photos"
 ) -> Iterable[Item]:
     progress = Progress(
         *Progress.get_default_columns(),
@@ -32,4 +32,4 @@ def with_progress(
         disable=not (shown and sys.stderr.isatty()),
     )
     with progress:
-        yield from progress.track(items, total, description="Photos")
+        yield from progress.track(items, total, description=description)

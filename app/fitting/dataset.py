@@ -1,6 +1,5 @@
 """Model outputs for labelled photos, and the answers that a calibration makes of them."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any
 
@@ -11,11 +10,12 @@ from app.confidence.belief import Belief, calibrate
 from app.confidence.entropy import plausible_classes
 from app.confidence.params import CalibrationParams
 from app.confidence.scaling import Floats
-from app.confidence.verdict import Reason, decide
+from app.confidence.verdict import UNUSABLE, Reason, decide
 from app.model.classes import Classes
 
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]
+_REASONS = list(Reason)
 
 
 @dataclass(frozen=True)
@@ -45,7 +45,7 @@ class Answers(Labelled):
     probabilities: Floats
     verdicts: NDArray[np.str_]
     confidence_labels: NDArray[np.str_]
-    called_not_a_leaf: Mask
+    reasons: Mask  # (photos, members of Reason)
     set_sizes: Integers
     set_holds_label: Mask
 
@@ -59,13 +59,22 @@ class Answers(Labelled):
         raw: Floats = self.probabilities.max(axis=1)
         return raw
 
+    @property
+    def mistaken(self) -> Mask:
+        """A wrong class was named. A photo that was refused, or left open, isn't such a mistake."""
+        refused = self.gave(*UNUSABLE, Reason.UNFAMILIAR_PLANT, Reason.UNFAMILIAR_SYMPTOMS)
+        claimed = (
+            self.in_scope | (self.verdicts != "uncertain") | (self.confidence_labels == "high")
+        )
+        mistaken: Mask = ~self.right & claimed & ~refused
+        return mistaken
+
+    def gave(self, *reasons: Reason) -> Mask:
+        """Any of these."""
+        return np.asarray(self.reasons[:, list(map(_REASONS.index, reasons))].any(axis=1))
+
     def __getitem__(self, rows: NDArray[Any]) -> "Answers":
         return Answers(self.classes, *(getattr(self, one.name)[rows] for one in fields(self)[1:]))
-
-    @classmethod
-    def joined(cls, parts: Sequence["Answers"]) -> "Answers":
-        columns = ([getattr(part, field.name) for part in parts] for field in fields(cls)[1:])
-        return cls(parts[0].classes, *map(np.concatenate, columns))
 
 
 @dataclass(frozen=True)
@@ -95,9 +104,7 @@ class Dataset(Labelled):
             probabilities=beliefs.probabilities,
             verdicts=np.array([decision.verdict.value for decision in decisions]),
             confidence_labels=np.array([decision.label.value for decision in decisions]),
-            called_not_a_leaf=np.array(
-                [Reason.NOT_A_LEAF in decision.reasons for decision in decisions]
-            ),
+            reasons=np.array([[one in made.reasons for one in _REASONS] for made in decisions]),
             set_sizes=np.array([len(classes) for classes in sets]),
             set_holds_label=np.array(
                 [label in of for label, of in zip(self.labels, sets, strict=True)]

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from app.confidence.params import CalibrationParams
+from app.confidence.verdict import Reason
 from app.diagnosis.replies import ModelName
 from app.fitting import statistics
-from app.fitting.dataset import Answers, Dataset, Mask
+from app.fitting.dataset import Answers, Mask
 from app.fitting.labels import LAB_SOURCE
-from app.fitting.statistics import Figure, bootstrapped, rate
+from app.fitting.statistics import Bootstrap, Figure, rate
 from app.schema import Schema
 
 Figures = dict[str, Figure]
@@ -32,8 +32,10 @@ TITLES = {
     "sickCalledHealthy": "Sick leaves called healthy",
     "healthyCalledHealthy": "Healthy leaves called healthy",
     "healthyCalledDiseased": "Healthy leaves called diseased",
+    "leavesRefused": "Covered leaves refused",
     "setCoverage": "Conformal set coverage",
     "setSize": "Conformal set size",
+    "leavesHighRight": "High answers right, on any leaf",
     "leavesCalledNotALeaf": "Leaves called not_a_leaf",
     "nonLeavesRefused": "Non-leaves low and uncertain",
     "otherPlantsHigh": "Other plants labelled high",
@@ -58,19 +60,32 @@ class Evaluation(Schema):
     """`all`, then `field` if PlantVillage is one of several sources, then each source."""
     per_class: Figures
     """Top-1 accuracy, on field photos if there is such a group."""
+    per_class_in_lab: Figures
+    """The same for the photos that `perClass` leaves out."""
+    skipped: list[str]
+    """Sentences that count the rows and photos that were left out."""
     warnings: list[str]
+
+    def class_tables(self) -> dict[str, Figures]:
+        """By their titles."""
+        has_lab = any(group.name == "field" for group in self.groups)
+        tables = {
+            "By class, on field photos" if has_lab else "By class": self.per_class,
+            "By class, on lab photos": self.per_class_in_lab,
+        }
+        return {title: figures for title, figures in tables.items() if figures}
 
 
 def evaluate(
-    data: Dataset, sources: Sequence[str], params: CalibrationParams, model: ModelName
+    answers: Answers,
+    defaults: Answers,
+    sources: Sequence[str],
+    model: ModelName,
+    skipped: Sequence[str] = (),
 ) -> Evaluation:
-    answers, defaults = data.answers(params), data.answers(CalibrationParams())
+    """`defaults` are the same photos' answers under the default calibration."""
     groups = source_groups(sources)
-    shown = answers[groups.get("field", groups["all"])]
-    per_class = {
-        leaf.class_name: rate(shown.right[shown.labels == leaf.class_index])
-        for leaf in data.classes.served
-    }
+    in_field = groups.get("field", groups["all"])
     return Evaluation(
         model=model,
         photos=len(sources),
@@ -78,9 +93,20 @@ def evaluate(
             Group(name=name, figures=figures(answers[rows]), with_defaults=figures(defaults[rows]))
             for name, rows in groups.items()
         ],
-        per_class={name: figure for name, figure in per_class.items() if figure},
-        warnings=chance_warnings(data),
+        per_class=_per_class(answers[in_field]),
+        per_class_in_lab=_per_class(answers[~in_field]),
+        skipped=list(skipped),
+        warnings=chance_warnings(answers),
     )
+
+
+def _per_class(answers: Answers) -> Figures:
+    right = answers.right
+    return {
+        leaf.class_name: figure
+        for leaf in answers.classes.served
+        if (figure := rate(right[answers.labels == leaf.class_index]))
+    }
 
 
 def source_groups(sources: Sequence[str]) -> dict[str, Mask]:
@@ -97,42 +123,15 @@ def source_groups(sources: Sequence[str]) -> dict[str, Mask]:
 
 def figures(answers: Answers) -> Figures:
     """Those that these photos allow. The first ones are over in-scope photos alone."""
-    known, classes = answers[answers.in_scope], answers.classes
-    probabilities, labels, label, verdict = (
-        known.probabilities,
-        known.labels,
-        known.confidence_labels,
-        known.verdicts,
-    )
+    classes, known = answers.classes, answers[answers.in_scope]
+    leaves = answers[answers.labels != classes.not_a_leaf]
     non_leaves, other_plants, other_diseases = (
         answers[answers.labels == kind]
         for kind in (classes.not_a_leaf, classes.other_plant, classes.other_disease)
     )
-    measured = {
-        "top1": rate(known.right),
-        "top3": rate(
-            (np.argsort(-probabilities, axis=1, kind="stable")[:, :3] == labels[:, None]).any(
-                axis=1
-            )
-        ),
-        "macroF1": bootstrapped(statistics.macro_f1, labels, probabilities.argmax(axis=1)),
-        "ece": bootstrapped(statistics.calibration_error, known.raw, known.right),
-        "nll": bootstrapped(np.mean, statistics.log_losses(probabilities, labels)),
-        "brier": bootstrapped(np.mean, statistics.brier_scores(probabilities, labels)),
-        "labelledHigh": rate(label == "high"),
-        **{f"{name}Right": rate(known.right[label == name]) for name in ("high", "medium", "low")},
-        "healthyRight": rate(known.healthy[verdict == "healthy"]),
-        "diseasedRight": rate(known.sick[verdict == "diseased"]),
-        "uncertain": rate(verdict == "uncertain"),
-        "uncertainTop1": rate(known.right[verdict == "uncertain"]),
-        "sickCalledHealthy": rate(verdict[known.sick] == "healthy"),
-        "healthyCalledHealthy": rate(verdict[known.healthy] == "healthy"),
-        "healthyCalledDiseased": rate(verdict[known.healthy] == "diseased"),
-        "setCoverage": rate(known.set_holds_label),
-        "setSize": bootstrapped(np.mean, known.set_sizes),
-        "leavesCalledNotALeaf": rate(
-            answers.called_not_a_leaf[answers.labels != classes.not_a_leaf]
-        ),
+    measured = (_in_scope_figures(known) if len(known.labels) else {}) | {
+        "leavesHighRight": rate(leaves.right[leaves.confidence_labels == "high"]),
+        "leavesCalledNotALeaf": rate(leaves.gave(Reason.NOT_A_LEAF)),
         "nonLeavesRefused": rate(
             (non_leaves.confidence_labels == "low") & (non_leaves.verdicts == "uncertain")
         ),
@@ -144,13 +143,39 @@ def figures(answers: Answers) -> Figures:
     return {name: figure for name, figure in measured.items() if figure}
 
 
-def chance_warnings(data: Dataset) -> list[str]:
-    count = int(data.in_scope.sum())
-    chance = 1 / len(data.classes)
-    if count < 10 or count - data.mistakes > count * min(4 * chance, chance + 0.15):
+def _in_scope_figures(known: Answers) -> dict[str, Figure | None]:
+    probabilities, labels, right = known.probabilities, known.labels, known.right
+    label, verdict, resampled = known.confidence_labels, known.verdicts, Bootstrap(len(labels))
+    top_three = np.argsort(-probabilities, axis=1, kind="stable")[:, :3]
+    return {
+        "top1": rate(right),
+        "top3": rate((top_three == labels[:, None]).any(axis=1)),
+        "macroF1": resampled.macro_f1(labels, top_three[:, 0]),
+        "ece": resampled.calibration_error(known.raw, right),
+        "nll": resampled.mean(statistics.log_losses(probabilities, labels)),
+        "brier": resampled.mean(statistics.brier_scores(probabilities, labels)),
+        "labelledHigh": rate(label == "high"),
+        **{f"{name}Right": rate(right[label == name]) for name in ("high", "medium", "low")},
+        "healthyRight": rate(known.healthy[verdict == "healthy"]),
+        "diseasedRight": rate(known.sick[verdict == "diseased"]),
+        "uncertain": rate(verdict == "uncertain"),
+        "uncertainTop1": rate(right[verdict == "uncertain"]),
+        "sickCalledHealthy": rate(verdict[known.sick] == "healthy"),
+        "healthyCalledHealthy": rate(verdict[known.healthy] == "healthy"),
+        "healthyCalledDiseased": rate(verdict[known.healthy] == "diseased"),
+        "leavesRefused": rate(known.gave(Reason.NOT_A_LEAF, Reason.UNFAMILIAR_PLANT)),
+        "setCoverage": rate(known.set_holds_label),
+        "setSize": resampled.mean(known.set_sizes),
+    }
+
+
+def chance_warnings(answers: Answers) -> list[str]:
+    count, right = int(answers.in_scope.sum()), int(answers.right.sum())
+    chance = 1 / len(answers.classes)
+    if count < 10 or right > count * min(4 * chance, chance + 0.15):
         return []
     return [
-        f"Only {count - data.mistakes} of {count} photos are right, which is near chance. Check "
+        f"Only {right} of {count} photos are right, which is near chance. Check "
         "the manifest's label order and its normalisation (scale, mean and std)."
     ]
 

@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 from app.errors import InputError, PhotoError
-from app.fitting.table import Columns, Row, Table, read_table
+from app.fitting.table import Columns, NoHeaderError, Row, Table, read_table
 from app.fitting.vocabulary import Vocabulary
 from app.images import find_photos, read_photo
 from app.model.classes import Classes
@@ -59,6 +59,8 @@ def read_labels(
 
     try:
         table = read_table(location.read_bytes(), str(location), reading.columns)
+    except NoHeaderError as error:
+        raise InputError(f"{error} Name yours with --path-column and --label-column.") from error
     except OSError as error:
         raise InputError(f"{location} can't be read ({error.strerror}).") from error
     photos = _from_table(table, location, vocabulary)
@@ -100,10 +102,14 @@ def _from_folders(root: Path, vocabulary: Vocabulary) -> list[LabelledPhoto]:
                 found[folder] = _folder_label(names[folder], vocabulary)
             except InputError as error:
                 faults.append(f"{example} is not in a folder named for a label: {error}")
+    if faults and vocabulary.grows and not vocabulary.plant:
+        faults.append("If these folders are the problems of one plant, name it with --plant.")
     if faults:
         raise BadLabelsError(*faults)
     return [
-        LabelledPhoto(path, vocabulary.index_of(info), info, "/".join(names[path.parent][1:start]))
+        LabelledPhoto(
+            path, vocabulary.classes.index_of(info), info, "/".join(names[path.parent][1:start])
+        )
         for path in paths
         for info, start in [found[path.parent]]
     ]
@@ -144,7 +150,7 @@ def _from_table(table: Table, location: Path, vocabulary: Vocabulary) -> list[La
     for row in (row for row in table.rows if row.checked):
         info, path = meaning(row.label), _photo_of(row, location.parent)
         if isinstance(info, ClassInfo) and isinstance(path, Path):
-            label = vocabulary.index_of(info)
+            label = vocabulary.classes.index_of(info)
             photo = LabelledPhoto(path, label, info, row.source, row.group)
             if photos.setdefault(path.resolve(), photo).shows != info:
                 lines_with[f"{row.path} has a different label on an earlier line."].append(row.line)
@@ -168,10 +174,10 @@ def _photo_of(row: Row, folder: Path) -> Path | str:
     spellings = (row.path, *(unicodedata.normalize(form, slashed) for form in ("NFC", "NFD")))
     fault = f"there is no file {row.path!r}, beside the table or in the current folder."
     for path in (start / name for start in (folder, Path()) for name in spellings):
-        with suppress(OSError, PhotoError):
+        with suppress(OSError):
             if not path.is_file():
                 continue
-            if not row.checksum or row.checksum == _checksum(read_photo(path)):
+            if not row.checksum or row.checksum == checksum(path):
                 return path
             fault = (
                 f"{row.path} is not the photo that was labelled. Save the table beside the right "
@@ -180,5 +186,10 @@ def _photo_of(row: Row, folder: Path) -> Path | str:
     return fault
 
 
-def _checksum(data: bytes) -> str:
+def checksum(path: Path) -> str:
+    """As the review page writes it; empty for a file that can't be read."""
+    try:
+        data = read_photo(path)
+    except PhotoError:
+        return ""
     return f"crc32-{zlib.crc32(data):08x}-{len(data)}"

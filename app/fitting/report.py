@@ -7,15 +7,14 @@ from pathlib import Path
 
 import numpy as np
 from jinja2 import Environment, PackageLoader
-from PIL import Image
 
-from app.confidence.params import CalibrationParams
 from app.diagnosis.workers import printable
 from app.fitting import charts
-from app.fitting.dataset import Dataset
+from app.fitting.dataset import Answers
 from app.fitting.evaluation import TITLES, Evaluation, formatted, source_groups
 from app.fitting.labels import LAB_SOURCE, LabelledPhoto
-from app.images import decode_photo, read_photo
+from app.fitting.summary import summary
+from app.images import read_photo, upright_picture
 
 _MISTAKES_SHOWN = 24
 _THUMBNAIL_PX = 180
@@ -23,16 +22,15 @@ _THUMBNAIL_PX = 180
 
 def render_report(
     evaluation: Evaluation,
-    data: Dataset,
+    answers: Answers,
+    defaults: Answers,
     photos: Sequence[LabelledPhoto],
-    params: CalibrationParams,
 ) -> str:
-    answers, defaults = data.answers(params), data.answers(CalibrationParams())
     groups, known = source_groups([photo.source for photo in photos]), answers[answers.in_scope]
     names = (LAB_SOURCE, "field") if "field" in groups else ("all",)
-    panels = {name: groups[name] & data.in_scope for name in names}
+    panels = {name: groups[name] & answers.in_scope for name in names}
     drawn = {}
-    if data.in_scope.any():
+    if answers.in_scope.any():
         drawn = {
             "Reliability": charts.reliability(
                 {
@@ -45,22 +43,24 @@ def render_report(
             "Confidence by class (green is right, red is wrong)": charts.histograms(known),
             "Confusion matrix": charts.confusion(known),
         }
-    surest_first = np.argsort(-answers.raw)
+    raw = answers.raw
+    surest_first = np.argsort(-raw)
     mistakes = [
         {
             "thumbnail": _data_url("image/jpeg", _thumbnail(photos[row].path)),
             "path": printable(Path(*photos[row].path.parts[-3:])),
-            "label": data.classes.labels[photos[row].label],
-            "predicted": data.classes.labels[answers.probabilities[row].argmax()],
-            "raw": answers.raw[row],
+            "label": photos[row].shows.class_name,
+            "predicted": answers.classes.labels[answers.probabilities[row].argmax()],
+            "raw": raw[row],
         }
-        for row in surest_first[~answers.right[surest_first]][:_MISTAKES_SHOWN]
+        for row in surest_first[answers.mistaken[surest_first]][:_MISTAKES_SHOWN]
     ]
     template = Environment(loader=PackageLoader("app", "fitting"), autoescape=True).get_template(
         "report.html"
     )
     return template.render(
         evaluation=evaluation,
+        summary=list(summary(evaluation)),
         titles=TITLES,
         formatted=formatted,
         charts={title: _data_url("image/svg+xml", svg) for title, svg in drawn.items()},
@@ -70,7 +70,7 @@ def render_report(
 
 def _thumbnail(path: Path) -> bytes:
     saved = io.BytesIO()
-    Image.fromarray(decode_photo(read_photo(path), _THUMBNAIL_PX)).save(saved, "JPEG")
+    upright_picture(read_photo(path), _THUMBNAIL_PX).save(saved, "JPEG")
     return saved.getvalue()
 
 

@@ -1,12 +1,13 @@
 """Fit the temperature, and the weights that a calibration gives to a photo's signals."""
 
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 
 from app.confidence.params import CalibrationParams, LinearScore, ScopeScores
-from app.confidence.scaling import softmax
+from app.confidence.scaling import Floats, softmax
 from app.confidence.signals import with_derived_signals
 from app.fitting.dataset import Dataset, Integers
 from app.fitting.statistics import log_losses
@@ -14,7 +15,8 @@ from app.fitting.statistics import log_losses
 TEMPERATURE_RANGE = (0.25, 20.0)
 MIN_PHOTOS_A_KIND = 20
 
-# Few signals each, so that a fit can't learn the quirks of the sources that it was given.
+# For a score that isn't in force yet. Few signals each, so that a fit can't learn the quirks of the
+# sources that it was given.
 _TEMPERATURE_SIGNALS = ("lab", "damage", "novelty")
 _DISEASE_SIGNALS = ("sick", "diseaseOdds")
 _SCOPE_SIGNALS = {
@@ -29,54 +31,82 @@ _OUT_OF_SCOPE_ODDS = 0.04
 
 def fit_temperature(data: Dataset, params: CalibrationParams) -> float:
     """Minimises the negative log-likelihood of the served distribution, on in-scope photos."""
-    known = data[data.in_scope]
-    best = minimize_scalar(
-        lambda log_t: _log_loss(known, params, temperature=np.exp(log_t)),
-        bounds=np.log(TEMPERATURE_RANGE),
-    )
-    return float(np.exp(best.x))
+    return temperature_evidence(data[data.in_scope], params)[0]
+
+
+def temperature_evidence(
+    known: Dataset, params: CalibrationParams, *, given_health: bool = False
+) -> tuple[float, float]:
+    """The likeliest temperature, and twice its log-likelihood ratio to the one in force.
+
+    `given_health` takes it as known whether each leaf is healthy, for photos chosen by that.
+    """
+    among = known.classes.is_healthy == known.healthy[:, None] if given_health else None
+
+    def loss(log_temperature: float) -> float:
+        changed = params.model_copy(update={"temperature": np.exp(log_temperature)})
+        probabilities = known.beliefs(changed).probabilities
+        if among is not None:
+            probabilities = probabilities / (probabilities.sum(1, where=among)[:, None] + 1e-300)
+        return float(log_losses(probabilities, known.labels).sum())
+
+    best = minimize_scalar(loss, bounds=np.log(TEMPERATURE_RANGE))
+    return float(np.exp(best.x)), 2 * (loss(np.log(params.temperature)) - best.fun)
 
 
 def fit_signal_weights(data: Dataset, params: CalibrationParams) -> dict[str, Any]:
     """New values for each score that has enough photos of every kind."""
     fitted: dict[str, Any] = {}
+    signals = with_derived_signals(data.logits, data.signals, data.classes)
     kinds = np.maximum(data.labels - len(data.classes) + 1, 0)
     counts = np.bincount(kinds, minlength=1 + len(_SCOPE_SIGNALS))
     if counts.min() >= MIN_PHOTOS_A_KIND:
+        in_force = (params.scope_scores or ScopeScores()).in_order()
+        wanted = list(map(_weighed, in_force, _SCOPE_SIGNALS.values()))
         shifts = np.log(_OUT_OF_SCOPE_ODDS * counts[0] / counts[1:])
         scores = [
             LinearScore(bias=round(score.bias + shift, 4), weights=score.weights)
-            for score, shift in zip(
-                _logistic(data, kinds, list(_SCOPE_SIGNALS.values())), shifts, strict=True
-            )
+            for score, shift in zip(fit_logistic(signals, kinds, wanted), shifts, strict=True)
         ]
         fitted["scope_scores"] = ScopeScores(**dict(zip(_SCOPE_SIGNALS, scores, strict=True)))
-    if "sick" in data.signals and min(data.sick.sum(), data.healthy.sum()) >= MIN_PHOTOS_A_KIND:
-        judged = data[data.sick | data.healthy]
-        (fitted["disease_score"],) = _logistic(judged, judged.sick.astype(int), [_DISEASE_SIGNALS])
-
-    names = [name for name in _TEMPERATURE_SIGNALS if name in data.signals]
-    known, params = data[data.in_scope], params.model_copy(update=fitted)
-
-    def cost(values: np.ndarray) -> float:
-        weights = dict(zip(names, values[1:], strict=True))
-        loss = _log_loss(known, params, temperature=np.exp(values[0]), temperature_weights=weights)
-        return loss + float(values[1:] @ values[1:]) / len(known.labels)
-
-    if names:
-        best = minimize(cost, np.zeros(1 + len(names)), method="L-BFGS-B").x
-        fitted["temperature_weights"] = dict(zip(names, best[1:].round(4).tolist(), strict=True))
+    if "sick" in signals and min(data.sick.sum(), data.healthy.sum()) >= MIN_PHOTOS_A_KIND:
+        judged = data.sick | data.healthy
+        (fitted["disease_score"],) = fit_logistic(
+            {name: values[judged] for name, values in signals.items()},
+            data.sick[judged].astype(int),
+            [_weighed(params.disease_score, _DISEASE_SIGNALS)],
+        )
+    if weights := _temperature_weights(data[data.in_scope], params.model_copy(update=fitted)):
+        fitted["temperature_weights"] = weights
     return fitted
 
 
-def _log_loss(known: Dataset, params: CalibrationParams, **changes: Any) -> float:
-    probabilities = known.beliefs(params.model_copy(update=changes)).probabilities
-    return float(log_losses(probabilities, known.labels).mean())
+def _weighed(score: LinearScore | None, otherwise: Sequence[str]) -> Sequence[str]:
+    return list(score.weights) if score else otherwise
 
 
-def _logistic(data: Dataset, kinds: Integers, wanted: list[tuple[str, ...]]) -> list[LinearScore]:
+def _temperature_weights(known: Dataset, params: CalibrationParams) -> dict[str, float]:
+    """A ridge penalty pulls them, and a temperature fitted beside them, to the values in force."""
+    in_force = params.temperature_weights or {
+        name: 0.0 for name in _TEMPERATURE_SIGNALS if name in known.signals
+    }
+    start = np.array([np.log(params.temperature), *in_force.values()])
+
+    def cost(values: np.ndarray) -> float:
+        weights = dict(zip(in_force, values[1:], strict=True))
+        changes = {"temperature": np.exp(values[0]), "temperature_weights": weights}
+        probabilities = known.beliefs(params.model_copy(update=changes)).probabilities
+        penalty = np.square(values - start).sum()
+        return float(log_losses(probabilities, known.labels).sum() + penalty) / len(known.labels)
+
+    best = minimize(cost, start, method="L-BFGS-B").x
+    return dict(zip(in_force, best[1:].round(4).tolist(), strict=True))
+
+
+def fit_logistic(
+    signals: Mapping[str, Floats], kinds: Integers, wanted: Sequence[Sequence[str]]
+) -> list[LinearScore]:
     """Ridge logistic regression of kinds 1, 2, … against kind 0, each on its own signals."""
-    signals = with_derived_signals(data.logits, data.signals, data.classes)
     names = sorted(set().union(*wanted) & set(signals))
     values = np.column_stack([signals[name] for name in names])
     mean, spread = values.mean(axis=0), values.std(axis=0) + 1e-6

@@ -1,9 +1,7 @@
 """Measures of accuracy and calibration, with 95% intervals."""
 
-from collections.abc import Callable
-
 import numpy as np
-from scipy.stats import binomtest
+from scipy.sparse import csr_array
 
 from app.confidence.scaling import Floats, logits_of
 from app.fitting.dataset import Integers, Mask
@@ -11,6 +9,7 @@ from app.schema import Schema
 
 BINS = 10
 _RESAMPLES = 500
+_Z = 1.959964
 
 
 class Figure(Schema):
@@ -22,21 +21,42 @@ class Figure(Schema):
 
 def rate(hits: Mask) -> Figure | None:
     """With Wilson's interval."""
-    if not len(hits):
+    if not (count := len(hits)):
         return None
-    low, high = binomtest(int(hits.sum()), len(hits)).proportion_ci(method="wilson")
-    return Figure(value=hits.mean(), low=low, high=high, n=len(hits))
+    share, pull = hits.mean(), _Z**2 / count
+    middle = (share + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return Figure(value=share, low=max(0, middle - half), high=min(1, middle + half), n=count)
 
 
-def bootstrapped(measure: Callable[..., float], *columns: np.ndarray) -> Figure | None:
-    """With the percentile interval over resampled photos."""
-    count, rng = len(columns[0]), np.random.default_rng(0)
-    if not count:
-        return None
-    resamples = (rng.integers(count, size=count) for _ in range(_RESAMPLES))
-    values = [measure(*(column[rows] for column in columns)) for rows in resamples]
-    low, high = np.percentile(values, [2.5, 97.5])
-    return Figure(value=measure(*columns), low=low, high=high, n=count)
+class Bootstrap:
+    """Percentile intervals over resampled photos, with all the resamples measured at once."""
+
+    def __init__(self, count: int) -> None:
+        rng, self._count = np.random.default_rng(0), count
+        # How often each photo is drawn. The first column is the sample itself.
+        self._draws = np.ones((count, 1 + _RESAMPLES))
+        for column in self._draws.T[1:]:
+            column[:] = np.bincount(rng.integers(count, size=count), minlength=count)
+
+    def mean(self, values: Floats | Integers) -> Figure:
+        return self._figure(values @ self._draws / self._count)
+
+    def calibration_error(self, confidence: Floats, right: Mask) -> Figure:
+        return self._figure(_calibration_errors(confidence, right, self._draws))
+
+    def macro_f1(self, labels: Integers, predicted: Integers) -> Figure:
+        """Over the classes that the labels contain."""
+        size, ones = max(labels.max(), predicted.max()) + 1, np.ones(self._count)
+        hits, true, called = (
+            _totals(keys, size, values, self._draws)
+            for keys, values in ((labels, labels == predicted), (labels, ones), (predicted, ones))
+        )
+        return self._figure((2 * hits / np.maximum(true + called, 1)).mean(axis=0, where=true > 0))
+
+    def _figure(self, values: Floats) -> Figure:
+        low, high = np.percentile(values[1:], [2.5, 97.5])
+        return Figure(value=values[0], low=low, high=high, n=self._count)
 
 
 def confidence_bins(confidence: Floats) -> Integers:
@@ -49,18 +69,19 @@ def calibration_error(confidence: Floats, right: Mask) -> float:
     >>> round(calibration_error(np.array([0.9, 0.9]), np.array([True, False])), 3)
     0.4
     """
-    gaps = np.bincount(confidence_bins(confidence), confidence - right)
-    return float(np.abs(gaps).sum() / len(confidence))
+    return float(_calibration_errors(confidence, right, np.ones((len(right), 1)))[0])
 
 
-def macro_f1(labels: Integers, predicted: Integers) -> float:
-    """Over the classes that the labels contain."""
-    size = max(labels.max(), predicted.max()) + 1
-    hits, true, called = (
-        np.bincount(values, minlength=size)
-        for values in (labels[labels == predicted], labels, predicted)
-    )
-    return float((2 * hits[true > 0] / (true + called)[true > 0]).mean())
+def _calibration_errors(confidence: Floats, right: Mask, draws: Floats) -> Floats:
+    gaps = _totals(confidence_bins(confidence), BINS, confidence - right, draws)
+    errors: Floats = np.abs(gaps).sum(axis=0) / len(right)
+    return errors
+
+
+def _totals(keys: Integers, size: int, values: Floats | Mask, draws: Floats) -> Floats:
+    """(keys, resamples): the sum of the values of the drawn photos that have each key."""
+    totals: Floats = csr_array((values, (keys, np.arange(len(keys)))), (size, len(keys))) @ draws
+    return totals
 
 
 def of_true_class(probabilities: Floats, labels: Integers) -> Floats:

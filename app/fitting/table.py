@@ -6,8 +6,7 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import islice, zip_longest
-from typing import Any
+from itertools import count, islice, zip_longest
 
 from app.errors import InputError
 from app.model.labels import KINDS, SEPARATOR, letters
@@ -18,11 +17,14 @@ _ORIGINS = (*_UNCHECKED_ORIGINS, "confirmed", "corrected")
 _OPTIONAL_COLUMNS = ("origin", "confidence", "source", "group", "exportedlabel", "checksum")
 _LABELS_OF_NO_PLANT = [letters(kind.class_name) for kind in KINDS]
 _ROWS_ABOVE_HEADER = 100
-_MOST_ROWS = 2**20  # Excel's own limit
 _MOST_COLUMNS = 100
-_LARGEST_UNPACKED_MB = 64
+_UNPACKED_BYTES_A_ROW = 1000
 
 Records = Iterator[tuple[int, list[str]]]  # a line number, and the cells there
+
+
+class NoHeaderError(InputError):
+    pass
 
 
 @dataclass(frozen=True)
@@ -63,13 +65,15 @@ class Table:
     unlabelled: int = 0
 
 
-def read_table(data: bytes, name: str, columns: Columns | None = None) -> Table:
+def read_table(
+    data: bytes, name: str, columns: Columns | None = None, most_rows: int = 200_000
+) -> Table:
     """Raises only for what is wrong with the whole file. A bad row becomes a problem."""
     columns = columns or Columns()
     is_workbook = name.lower().endswith(".xlsx")
     required = [column for column in (columns.path, columns.plant, columns.label) if column]
     wanted = set(map(letters, required))
-    for records in (_sheets if is_workbook else _delimited)(data, name):
+    for records in (_sheets if is_workbook else _delimited)(data, name, most_rows):
         # People put titles above the header.
         for _, cells in islice(records, _ROWS_ABOVE_HEADER):
             header = list(map(letters, cells))
@@ -78,7 +82,7 @@ def read_table(data: bytes, name: str, columns: Columns | None = None) -> Table:
                     if header.count(letters(column)) > 1:
                         raise InputError(f"{name} has two columns named {column}.")
                 return _table(header, records, columns, is_workbook)
-    raise InputError(f"{name} has no header row with the columns {' and '.join(required)}.")
+    raise NoHeaderError(f"{name} has no header row with the columns {' and '.join(required)}.")
 
 
 def _table(header: list[str], records: Records, columns: Columns, is_workbook: bool) -> Table:
@@ -133,7 +137,7 @@ def _probability(text: str) -> float | None:
     return value if 0 <= value <= 1 else None
 
 
-def _delimited(data: bytes, name: str) -> Iterator[Records]:
+def _delimited(data: bytes, name: str, most_rows: int) -> Iterator[Records]:
     """One reading for each delimiter that spreadsheets use."""
     try:
         text = data.decode("utf-8-sig")
@@ -144,6 +148,8 @@ def _delimited(data: bytes, name: str) -> Iterator[Records]:
         reader = csv.reader(io.StringIO(text, None), delimiter=delimiter, skipinitialspace=True)
         try:
             for cells in reader:
+                if reader.line_num > most_rows:
+                    raise InputError(f"{name} has over {most_rows:,} rows.")
                 yield reader.line_num, cells
         except csv.Error as error:
             raise InputError(f"{name}, line {reader.line_num} can't be read: {error}.") from error
@@ -151,25 +157,25 @@ def _delimited(data: bytes, name: str) -> Iterator[Records]:
     return map(records, "\t,;|")
 
 
-def _sheets(data: bytes, name: str) -> Iterator[Records]:
+def _sheets(data: bytes, name: str, most_rows: int) -> Iterator[Records]:
     from openpyxl import load_workbook  # slow to import
 
+    sheets, row_numbers = [], count(1)
     try:
         # zipfile holds each part to the size that it states.
         unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        if unpacked > _LARGEST_UNPACKED_MB * 2**20:
-            raise ValueError(f"it unpacks to over {_LARGEST_UNPACKED_MB} MB")
+        if unpacked > (largest := _UNPACKED_BYTES_A_ROW * most_rows):
+            raise ValueError(f"it unpacks to over {largest / 1e6:g} MB")
         with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
-            return iter([iter(_filled_rows(sheet)) for sheet in book.worksheets])
+            for sheet in book.worksheets:
+                sheet.reset_dimensions()  # some programs state them wrongly
+                filled = []
+                for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
+                    if next(row_numbers) > most_rows:
+                        raise ValueError(f"it has over {most_rows:,} rows")
+                    if any(cells := row[:_MOST_COLUMNS]):
+                        filled.append((line, ["" if one is None else str(one) for one in cells]))
+                sheets.append(iter(filled))
     except Exception as error:  # a damaged workbook raises whatever its parsers do
         raise InputError(f"{name} can't be read as an Excel workbook: {error}.") from error
-
-
-def _filled_rows(sheet: Any) -> list[tuple[int, list[str]]]:
-    sheet.reset_dimensions()  # some programs state them wrongly
-    rows = (row[:_MOST_COLUMNS] for row in islice(sheet.iter_rows(values_only=True), _MOST_ROWS))
-    return [
-        (line, ["" if value is None else str(value) for value in row])
-        for line, row in enumerate(rows, 1)
-        if any(row)
-    ]
+    return iter(sheets)

@@ -1,34 +1,51 @@
-"""Fit the label and verdict thresholds to error rates, and the conformal set to its coverage."""
+"""What a sample of answers shows about a threshold. Answers pass from the threshold upwards."""
 
 import math
 
 import numpy as np
+from scipy.special import bdtr, bdtrc
 
-from app.confidence.entropy import adjusted_confidence
-from app.confidence.params import CalibrationParams
 from app.confidence.scaling import Floats
-from app.fitting.dataset import Dataset, Mask
-from app.fitting.statistics import of_true_class
+from app.fitting.dataset import Integers, Mask
 
 COVERAGE = 0.9
-_MEDIUM_ERROR_RATE = 0.5
-# Per sick leaf, a missed disease may be only this share as common as a wrong high answer.
-_MISSED_DISEASE_SHARE = 0.2
+CONFIDENCE = 0.9
+_STARTS = (1, 3, 9)  # as multiples of the fewest answers that could show anything
 
 
-def lowest_safe_threshold(
-    scores: Floats, wrong: Mask, error_rate: float, floor: float
+def safe_threshold(
+    scores: Floats, wrong: Mask, error_rate: float, confidence: float = CONFIDENCE
 ) -> float | None:
-    """The lowest threshold from `floor` at which the answers that pass are wrong seldom enough.
+    """The lowest threshold shown to keep the share of wrong answers within `error_rate`.
 
-    One extra mistake is always counted, so that a few lucky photos prove nothing.
+    Over samples, the chance of returning one that doesn't is at most 1 − `confidence`. Thresholds
+    get an exact binomial test, from the top down, until one fails. So that one early mistake
+    doesn't end the search, it has several starts, which share that chance.
     """
-    order = np.argsort(scores)
-    candidates = np.append(floor, np.unique(scores[scores > floor]))
-    first = np.searchsorted(scores[order], candidates)
-    mistakes = np.append(wrong[order][::-1].cumsum()[::-1], 0)[first]
-    safe = candidates[(mistakes + 1) / (len(scores) - first + 1) <= error_rate]
-    return float(safe[0]) if len(safe) else None
+    thresholds, passed, mistakes = _tally(scores, wrong)
+    plain_start = photos_to_show(0, error_rate, confidence)
+    starts = [factor for factor in _STARTS if factor * plain_start <= len(scores)]
+    if not starts:
+        return None
+    risk = (1 - confidence) / len(starts)
+    shown = np.append(bdtr(mistakes, passed, error_rate) <= risk, False)
+    fewest = photos_to_show(0, error_rate, 1 - risk)
+    firsts = np.searchsorted(passed, np.minimum(np.multiply(starts, fewest), len(scores)))
+    ends = [first + int(shown[first:].argmin()) - 1 for first in firsts if shown[first]]
+    return float(thresholds[max(ends)]) if ends else None
+
+
+def lowest_unrefuted_threshold(
+    scores: Floats, wrong: Mask, error_rate: float, floor: float, confidence: float
+) -> float:
+    """The lowest threshold from `floor` that isn't shown to let too many wrong answers pass."""
+    above = scores >= floor
+    thresholds, passed, mistakes = _tally(scores[above], wrong[above])
+    refuted = np.append(False, bdtrc(mistakes - 1, passed, error_rate) < 1 - confidence)
+    first_left_out = np.flatnonzero(~refuted)[-1]
+    if first_left_out == len(thresholds):
+        return floor
+    return min(1.0, float(thresholds[first_left_out]) + 1e-6)
 
 
 def conformal_threshold(true_class_probabilities: Floats) -> float:
@@ -38,47 +55,34 @@ def conformal_threshold(true_class_probabilities: Floats) -> float:
     return float(np.sort(true_class_probabilities)[count - rank]) if rank <= count else 0.0
 
 
-def fit_thresholds(data: Dataset, params: CalibrationParams, error_rate: float) -> dict[str, float]:
-    """None is ever laxer than its default. One that these photos can't inform is left out."""
-    defaults, known = CalibrationParams(), data[data.in_scope]
-    beliefs = known.beliefs(params)
-    adjusted, top = (
-        adjusted_confidence(beliefs.probabilities, params),
-        beliefs.probabilities.argmax(axis=1),
-    )
-    wrong, looks_healthy = top != known.labels, data.classes.is_healthy[top]
+def quantile_interval(values: Floats, share: float, confidence: float) -> tuple[float, float]:
+    """Bounds, each with that confidence, on the probability that `share` of `values` lie under."""
+    count, ordered = len(values), np.concatenate([[0], np.sort(values), [1]])
+    at_most = bdtr(np.arange(count + 1), count, share)
+    low, high = np.searchsorted(at_most, [1 - confidence, confidence])
+    return float(ordered[low]), float(ordered[high + 1])
 
-    def threshold(scores: Floats, errors: Mask, rows: Mask, floor: float) -> float | None:
-        if (rows.sum() + 1) * error_rate < 1:
-            return None
-        return lowest_safe_threshold(scores[rows], errors[rows], error_rate, floor) or 1.0
 
-    high = threshold(adjusted, wrong, known.in_scope, defaults.confidence_high) or 1.0
-    below = adjusted < high
-    medium = lowest_safe_threshold(
-        adjusted[below], wrong[below], _MEDIUM_ERROR_RATE, defaults.confidence_medium
+def photos_to_show(seen_rate: float, error_rate: float, confidence: float = CONFIDENCE) -> int:
+    """How many answers, wrong at `seen_rate`, would show on which side of `error_rate` they lie.
+
+    >>> photos_to_show(0, 0.05)
+    45
+    """
+    if not seen_rate:
+        return math.ceil(math.log(1 - confidence) / math.log(1 - error_rate))
+    counts = np.unique(np.geomspace(1, 100_000, 500).astype(np.int64))
+    mistakes = seen_rate * counts
+    chance = (
+        bdtr(np.ceil(mistakes), counts, error_rate)
+        if seen_rate < error_rate
+        else bdtrc(np.floor(mistakes) - 1, counts, error_rate)
     )
-    high_healthy = threshold(
-        adjusted, wrong, looks_healthy, max(high, defaults.confidence_high_healthy)
-    )
-    high_healthy = high_healthy or max(high, params.confidence_high_healthy)
-    fitted = {
-        "confidence_high": high,
-        "confidence_high_healthy": high_healthy,
-        "confidence_medium": medium
-        or (high if wrong[below].any() else min(high, params.confidence_medium)),
-    }
-    if known.healthy.any() and known.sick.any():
-        if diseased := threshold(
-            beliefs.disease, known.healthy, known.in_scope, defaults.diseased_threshold
-        ):
-            fitted["diseased_threshold"] = diseased
-        allowed_misses = int(_MISSED_DISEASE_SHARE * error_rate * (known.sick.sum() + 1)) - 1
-        missed = np.sort(beliefs.disease[known.sick & looks_healthy & (adjusted >= high_healthy)])
-        # With too few sick leaves to vouch for the rate, the threshold may only tighten.
-        laxest = defaults.healthy_threshold if allowed_misses >= 0 else params.healthy_threshold
-        fitted["healthy_threshold"] = float(missed[max(0, allowed_misses) :].min(initial=laxest))
-    fitted["plausible_threshold"] = conformal_threshold(
-        of_true_class(beliefs.probabilities, known.labels)
-    )
-    return fitted
+    return int(counts[chance <= 1 - confidence].min(initial=counts[-1]))
+
+
+def _tally(scores: Floats, wrong: Mask) -> tuple[Floats, Integers, Integers]:
+    """Each distinct score, highest first, with how many answers pass it and how many are wrong."""
+    thresholds, position, counts = np.unique(-scores, return_inverse=True, return_counts=True)
+    mistakes = np.bincount(position[wrong], minlength=len(thresholds))
+    return -thresholds, counts.cumsum(), mistakes.cumsum()

@@ -19,7 +19,6 @@ class Vocabulary:
     def __init__(self, classes: Classes, plant: str = "", *, grows: bool = False) -> None:
         """`plant` is that of labels which name none. Only one that `grows` takes new labels."""
         self.classes, self.plant, self.grows = classes, plant.strip(), grows
-        self.new: list[ClassInfo] = []
         self._spellings = FAMILIAR.known | Spellings(classes.scored).known
 
     @property
@@ -41,7 +40,7 @@ class Vocabulary:
             return known
         if not self.grows:
             raise InputError(
-                f"{self._unknown(text)} Label a problem that the model doesn't know "
+                f"{self.classes.unknown_label(text)} Label a problem that the model doesn't know "
                 "other_disease, and a crop other_plant, or add it with `leafcheck learn`."
             )
         self._refuse_typo(text, letters(text))
@@ -49,25 +48,12 @@ class Vocabulary:
         if known := self.find(info.class_name):
             return known
         self._refuse_typo(text, letters(info.class_name))
-        self.new.append(info)
         self._spellings = Spellings([info]).known | self._spellings
         return info
 
     def lacks_plant(self, text: str) -> bool:
         is_whole = SEPARATOR in text or letters(text) in self._spellings or FAMILIAR.find(text)
         return not (is_whole or self._split_at_plant(text, list(self.plants)))
-
-    def index_of(self, info: ClassInfo) -> int:
-        if info not in self.new:
-            return self.classes.label_index(info.class_name)
-        return len(self.classes) + self.classes._kind(info)
-
-    def _unknown(self, text: str) -> str:
-        try:
-            self.classes.label_index(text)
-        except InputError as error:
-            return str(error)
-        return f"Unknown label {text!r} for {self.plant}."
 
     def _halves(self, text: str) -> tuple[str, str]:
         if SEPARATOR in text:
@@ -80,8 +66,8 @@ class Vocabulary:
         if len(self.classes.plant_ids) == 1:
             return self.classes.plant_ids[0], text
         raise InputError(
-            f"{self._unknown(text)} Write a new label as Plant___Problem or "
-            "Plant___healthy, or name its plant with --plant."
+            f"{self.classes.unknown_label(text)} Write a new label as Plant___Problem or "
+            "Plant___healthy."
         )
 
     @staticmethod
