@@ -18,7 +18,6 @@ from app.confidence.params import CalibrationParams, LinearScore, ScopeScores
 from app.confidence.pooling import pool
 from app.confidence.scaling import logits_of, softmax
 from app.confidence.verdict import decide
-from app.text.messages import message
 from tests.models import CLASSES
 
 DEFAULTS = CalibrationParams()
@@ -125,72 +124,29 @@ def test_every_answer_keeps_the_contract(logits, sick, no_leaf, damage):
     assert decision.label == "low" or "not_a_leaf" not in decision.reasons
     assert decision.label != "high" or "poor_photo" not in decision.reasons
     assert decision.verdict != "healthy" or (decision.label == "high" and believed.disease < 0.2)
-    assert message(decision, believed.probabilities, CLASSES).endswith(".")
 
 
 @pytest.mark.parametrize(
-    ("label", "height", "signals", "verdict", "reasons", "start"),
+    ("label", "height", "signals", "verdict", "reasons"),
     [
-        ("tomato late blight", 15, {}, "diseased", [], "Late blight on tomato."),
-        ("tomato late blight", 5, {}, "diseased", [], "The leaf looks diseased; likeliest is late"),
-        ("tomato late blight", 15, {"sick": 0}, "uncertain", ["low_confidence"], "Uncertain"),
-        ("tomato healthy", 15, {"sick": -5}, "healthy", [], "No disease detected"),
-        (
-            "tomato healthy",
-            15,
-            {"sick": 0},
-            "uncertain",
-            ["possible_early_symptoms"],
-            "Uncertain — may have early symptoms",
-        ),
-        (
-            "blueberry healthy",
-            15,
-            {},
-            "diseased",
-            ["unfamiliar_symptoms"],
-            "The leaf looks diseased, but",
-        ),
-        (
-            "apple scab",
-            15,
-            {"disease": 3},
-            "diseased",
-            ["unfamiliar_symptoms"],
-            "The leaf looks diseased, but",
-        ),
-        (
-            "orange citrus greening",
-            15,
-            {"sick": 1.5},
-            "uncertain",
-            ["low_confidence"],
-            "Uncertain — this may be orange",
-        ),
-        (
-            "apple scab",
-            15,
-            {"object": 1},
-            "uncertain",
-            ["not_a_leaf"],
-            "This doesn't look like a leaf",
-        ),
-        (
-            "apple scab",
-            15,
-            {"plant": 1},
-            "uncertain",
-            ["unfamiliar_plant"],
-            "This doesn't look like a covered",
-        ),
-        ("apple scab", 15, {"damage": 0.9}, "uncertain", ["poor_photo"], "The photo is too"),
+        ("tomato late blight", 15, {}, "diseased", []),
+        ("tomato late blight", 5, {}, "diseased", []),
+        ("tomato late blight", 15, {"sick": 0}, "uncertain", ["low_confidence"]),
+        ("tomato healthy", 15, {"sick": -5}, "healthy", []),
+        ("tomato healthy", 5, {"sick": -5}, "uncertain", ["low_confidence"]),
+        ("tomato healthy", 15, {"sick": 0}, "uncertain", ["possible_early_symptoms"]),
+        ("blueberry healthy", 15, {}, "diseased", ["unfamiliar_symptoms"]),
+        ("apple scab", 15, {"disease": 3}, "diseased", ["unfamiliar_symptoms"]),
+        ("orange citrus greening", 15, {"sick": 1.5}, "uncertain", ["low_confidence"]),
+        ("apple scab", 15, {"object": 1}, "uncertain", ["not_a_leaf"]),
+        ("apple scab", 15, {"plant": 1}, "uncertain", ["unfamiliar_plant"]),
+        ("apple scab", 15, {"damage": 0.9}, "uncertain", ["poor_photo"]),
     ],
 )
-def test_verdicts(label, height, signals, verdict, reasons, start):
+def test_verdicts(label, height, signals, verdict, reasons):
     believed = belief(peaked(label, height), **signals)
     decision = decide(believed, WITH_SIGNALS)
     assert (decision.verdict, decision.reasons) == (verdict, reasons)
-    assert message(decision, believed.probabilities, CLASSES).startswith(start)
 
 
 @given(any_logits, st.integers(0, len(CLASSES.plant_ids) - 1))

@@ -32,10 +32,8 @@ def test_curl(server, leaf, program):
 
 def test_python(server, leaf):
     command = [sys.executable, "-c", example("docs/api.md", "python", server)]
-    assert (
-        subprocess.check_output(command, cwd=leaf.parent, text=True)
-        == "diseased Black rot on grape.\n"
-    )
+    printed = subprocess.check_output(command, cwd=leaf.parent, text=True)
+    assert printed.startswith("diseased Black rot on grape.")
 
 
 def test_fetch_from_another_origin(server, start_server, leaf, page):
@@ -43,4 +41,4 @@ def test_fetch_from_another_origin(server, start_server, leaf, page):
     page.goto(f"{server.url}/docs")
     script = example("docs/api.md", "js", api)
     call = f"async bytes => {{ {script}; return diagnose([new Blob([Uint8Array.from(bytes)])]); }}"
-    assert page.evaluate(call, list(leaf.read_bytes()))["message"] == "Black rot on grape."
+    assert page.evaluate(call, list(leaf.read_bytes()))["verdict"] == "diseased"

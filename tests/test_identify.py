@@ -28,7 +28,7 @@ def test_a_known_disease_is_high(server, sick):
         "grape",
         "black-rot",
     )
-    assert answer["message"] == "Black rot on grape."
+    assert answer["message"].startswith("Black rot on grape. This assumes that the plant is grape")
     assert len(answer["predictions"]) == 5
 
 
@@ -85,7 +85,7 @@ def test_a_hopeless_photo_gets_advice(server, sick):
 )
 def test_the_same_leaf_however_it_was_saved(server, sick, file_format):
     answer = server.identify(("wrong.txt", saved(Image.open(sick[0]), file_format), "text/plain"))
-    assert answer["message"] == "Black rot on grape."
+    assert answer["message"].startswith("Black rot on grape.")
 
 
 def test_the_same_photo_six_times_is_no_surer(server, photos):
@@ -111,7 +111,7 @@ def test_different_plants_disagree(server, sick, photos):
 
 
 def test_one_sick_leaf_among_healthy_ones(server, sick, healthy):
-    assert server.identify(*healthy[:5], sick[0])["message"] == "Black rot on grape."
+    assert server.identify(*healthy[:5], sick[0])["message"].startswith("Black rot on grape.")
 
 
 def test_hints(server, sick):

@@ -1,16 +1,17 @@
 """The routes that describe the service."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from fastapi import APIRouter, Response
+from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from app.api.problems import Code, ProblemError, documented
 from app.api.service import CurrentService
 from app.confidence.params import CalibrationParams
-from app.model.guide import GuidedClass
 from app.schema import Schema
+from app.text.languages import CODES, negotiate
+from app.text.names import DescribedClass, described
 
 router = APIRouter(tags=["Describe"])
 probes = APIRouter(prefix="/health", tags=["Operate"])
@@ -27,9 +28,16 @@ async def calibration_params(service: CurrentService) -> CalibrationParams:
 
 
 @router.get("/classes", summary="Classes and disease guide")
-async def classes(service: CurrentService) -> list[GuidedClass]:
+async def classes(
+    request: Request,
+    response: Response,
+    service: CurrentService,
+    lang: Annotated[str, Query(description=f"{', '.join(CODES)}; else Accept-Language.")] = "",
+) -> list[DescribedClass]:
     """The served classes in index order, each disease with its guide, if it has one."""
-    return service.pipeline.model.guided_classes
+    language = negotiate(lang, request.headers.get("accept-language", ""))
+    response.headers.update(language.headers)
+    return described(service.pipeline.model.guided_classes, language)
 
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)

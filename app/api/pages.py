@@ -2,12 +2,14 @@
 
 from pathlib import Path
 
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.openapi.docs import get_swagger_ui_html
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse, HTMLResponse, JSONResponse
 from fastapi.staticfiles import StaticFiles
+from jinja2 import Template
 
 from app.api.openapi import document
+from app.text.languages import negotiate, own_names
 
 _WEB = Path(__file__).parent.parent / "web"
 _PAGE_HEADERS = {
@@ -17,9 +19,13 @@ _PAGE_HEADERS = {
 
 
 def add_pages(app: FastAPI) -> None:
+    page = Template((_WEB / "index.html").read_text(encoding="utf-8"), autoescape=True)
+
     @app.get("/", include_in_schema=False)
-    async def diagnose_page() -> Response:
-        return FileResponse(_WEB / "index.html", headers=_PAGE_HEADERS)
+    async def diagnose_page(request: Request, lang: str = "") -> Response:
+        language = negotiate(lang, request.headers.get("accept-language", ""))
+        html = page.render(_=language.translate, language=language, languages=own_names())
+        return HTMLResponse(html, headers=_PAGE_HEADERS | language.headers)
 
     @app.get("/review", include_in_schema=False)
     async def review_page() -> Response:

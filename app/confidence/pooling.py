@@ -1,5 +1,6 @@
 """Join several photos of one plant into one belief."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -7,9 +8,26 @@ import numpy as np
 from app.confidence.belief import Belief
 from app.confidence.params import CalibrationParams
 from app.confidence.scaling import Floats, logits_of, softmax
+from app.confidence.verdict import DOUBTFUL, UNUSABLE, Decision
 
 _SAME_PHOTO_SIMILARITY = 0.95
 _CLEAR_PLANT = 0.7
+
+
+def rows_to_use(
+    decisions: Sequence[Decision], disease: Floats, *, plant_is_named: bool
+) -> list[int]:
+    """The photos that have a say, from each one's own decision and chance of disease."""
+    usable = [row for row, own in enumerate(decisions) if UNUSABLE.isdisjoint(own.reasons)]
+    trusted = [row for row in usable if DOUBTFUL.isdisjoint(decisions[row].reasons)]
+    # Among photos of an uncovered plant, the one that passes for a covered plant is the mistake.
+    if not trusted or len(trusted) + plant_is_named <= len(usable) - len(trusted):
+        return usable
+    # Symptoms can make a leaf look unfamiliar: the only sick leaf must not be set aside.
+    sick = disease >= 0.5
+    return (
+        trusted if sick[trusted].any() else [row for row in usable if row in trusted or sick[row]]
+    )
 
 
 def pool(photos: Belief, embeddings: Floats, params: CalibrationParams) -> Belief:

@@ -27,6 +27,8 @@ class Reason(StrEnum):
 
 # A photo with one of these says nothing about any plant.
 UNUSABLE = frozenset({Reason.NOT_A_LEAF, Reason.POOR_PHOTO})
+# A photo with one of these may show another plant than the one in question.
+DOUBTFUL = frozenset({Reason.UNFAMILIAR_PLANT, Reason.PLANT_MISMATCH})
 
 
 @dataclass(frozen=True)
@@ -78,8 +80,9 @@ def _judge_health(
         return Verdict.DISEASED, [Reason.UNFAMILIAR_SYMPTOMS] if unnamed else []
     if not is_healthy:
         return Verdict.UNCERTAIN, [Reason.LOW_CONFIDENCE]
-    if label is not Label.HIGH:
-        return Verdict.UNCERTAIN, [Reason.POSSIBLE_EARLY_SYMPTOMS, Reason.LOW_CONFIDENCE]
-    if belief.disease >= params.healthy_threshold:
-        return Verdict.UNCERTAIN, [Reason.POSSIBLE_EARLY_SYMPTOMS]
-    return Verdict.HEALTHY, []
+    doubts = {
+        Reason.POSSIBLE_EARLY_SYMPTOMS: belief.disease >= params.healthy_threshold,
+        Reason.LOW_CONFIDENCE: label is not Label.HIGH,
+    }
+    reasons = [reason for reason, applies in doubts.items() if applies]
+    return Verdict.UNCERTAIN if reasons else Verdict.HEALTHY, reasons

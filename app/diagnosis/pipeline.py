@@ -1,18 +1,21 @@
 """The one path from a photo's bytes to a diagnosis."""
 
+import base64
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict, dataclass
+from datetime import datetime
 from pathlib import Path
 
 import numpy as np
+from pydantic import MISSING
 
 from app.confidence.belief import Belief, calibrate, narrow_to_plant
 from app.confidence.entropy import entropy, entropy_confidence, plausible_classes
-from app.confidence.pooling import pool
+from app.confidence.pooling import pool, rows_to_use
 from app.confidence.scaling import Floats
-from app.confidence.verdict import UNUSABLE, Decision, decide
+from app.confidence.verdict import Decision, decide
 from app.diagnosis.replies import (
     AppliedCalibration,
     Confidence,
@@ -21,11 +24,16 @@ from app.diagnosis.replies import (
     OutsideClass,
     PhotoResult,
     Prediction,
+    SymptomMap,
 )
 from app.images import decode
 from app.model.calibration import load_calibration
+from app.model.labels import ClassInfo
 from app.model.session import Model, ModelOutput
-from app.text.messages import message, set_aside_note
+from app.text.languages import Language, negotiate
+from app.text.messages import message, set_aside_notes
+from app.text.names import named
+from app.text.situations import message_key
 
 DEFAULT_TOP_K = 5
 
@@ -39,6 +47,8 @@ class Observation:
     box: tuple[float, float, float, float]  # what the model saw, as fractions of the upright photo
     decoding_s: float
     inference_s: float
+    taken_at: datetime | None = None
+    preview: bytes | None = None
 
 
 def stacked(observations: Sequence[Observation]) -> tuple[Floats, dict[str, Floats]]:
@@ -65,48 +75,61 @@ class Pipeline:
         data: bytes,
         reserve_memory: Callable[[int], AbstractContextManager[object]] = nullcontext,
         is_alone: Callable[[], bool] = lambda: False,
+        *,
+        preview: bool = False,
     ) -> Observation:
         """The slow half, safe to call from several threads."""
         started = time.perf_counter()
-        photo = decode(data, self.model.framing, reserve_memory=reserve_memory)
+        photo = decode(data, self.model.framing, preview=preview, reserve_memory=reserve_memory)
         decoded = time.perf_counter()
         output = self.model.run(photo.pixels, alone=is_alone())
-        return Observation(
-            filename, output, photo.box, decoded - started, time.perf_counter() - decoded
-        )
+        times = decoded - started, time.perf_counter() - decoded
+        return Observation(filename, output, photo.box, *times, photo.taken_at, photo.preview)
 
     def diagnose(
         self,
         observations: Sequence[Observation],
         plant: int | None = None,
         top_k: int = DEFAULT_TOP_K,
+        *,
+        language: Language | None = None,
+        symptom_map: bool = False,
     ) -> Diagnosis:
         """One answer from photos of one plant; `plant` is a position in classes.plant_ids."""
+        language, plant_is_named = language or negotiate(), plant is not None
 
         def hinted(belief: Belief) -> Belief:
             return belief if plant is None else narrow_to_plant(belief, plant, self.params)
 
         beliefs = calibrate(*stacked(observations), self.params, self.classes)
-        photos = [
-            self._photo_result(observation.filename, hinted(beliefs[row]))
-            for row, observation in enumerate(observations)
-        ]
+        own_beliefs = [hinted(beliefs[row]) for row in range(len(observations))]
+        decisions = [decide(own, self.params) for own in own_beliefs]
+        used = rows_to_use(decisions, beliefs.disease, plant_is_named=plant_is_named)
         # With no usable photo, the first speaks for all: an average could pass for a leaf.
-        rows = [row for row, photo in enumerate(photos) if photo.used] or [0]
+        rows = used or [0]
         embeddings = np.array([observations[row].output.embedding for row in rows])
         belief = hinted(pool(beliefs[rows], embeddings, self.params))
 
         decision, probabilities = decide(belief, self.params), belief.probabilities
         nats = float(entropy(probabilities))
         likeliest = np.argsort(-probabilities, kind="stable")[:top_k]
-        words = message(decision, probabilities, self.classes)
-        if 0 < len(unused := [photo.filename for photo in photos if not photo.used]) < len(photos):
-            words += set_aside_note(unused)
+        outside = _likely_outside(belief)
+        key = message_key(decision, belief, self.params, outside, plant_is_named=plant_is_named)
+        set_aside = {row: own.reasons for row, own in enumerate(decisions) if row not in used}
+        filenames = [observation.filename for observation in observations]
+        notes = set_aside_notes(filenames, set_aside, language) if used else []
+        photos = [
+            _photo_result(*photo, language, used=row in used, symptom_map=symptom_map)
+            for row, photo in enumerate(zip(observations, own_beliefs, decisions, strict=True))
+        ]
         return Diagnosis(
             verdict=decision.verdict,
             reasons=decision.reasons,
-            message=words,
-            predictions=[Prediction.of(index, probabilities, self.classes) for index in likeliest],
+            message=" ".join([message(key, belief, outside, language), *notes]),
+            message_key=key,
+            predictions=[
+                Prediction.of(index, probabilities, self.classes, language) for index in likeliest
+            ],
             confidence=_confidence(decision, probabilities, nats),
             calibration=AppliedCalibration(
                 temperature=float(belief.temperature),
@@ -115,7 +138,7 @@ class Pipeline:
             ),
             disease_probability=float(belief.disease),
             out_of_scope_probability=float(belief.out_of_scope),
-            outside_class=_outside_class(belief),
+            outside_class=_outside_class(outside, belief, language) if outside else None,
             plausible_classes=plausible_classes(probabilities, self.params.plausible_threshold),
             probabilities=probabilities.tolist(),
             photos=photos,
@@ -123,15 +146,35 @@ class Pipeline:
             model=self.model_name,
         )
 
-    def _photo_result(self, filename: str, belief: Belief) -> PhotoResult:
-        decision = decide(belief, self.params)
-        return PhotoResult(
-            filename=filename,
-            verdict=decision.verdict,
-            reasons=decision.reasons,
-            prediction=Prediction.of(decision.class_index, belief.probabilities, self.classes),
-            used=UNUSABLE.isdisjoint(decision.reasons),
-        )
+
+def _photo_result(
+    seen: Observation,
+    belief: Belief,
+    decision: Decision,
+    language: Language,
+    *,
+    used: bool,
+    symptom_map: bool,
+) -> PhotoResult:
+    jpeg = base64.b64encode(seen.preview or b"").decode()
+    return PhotoResult(
+        filename=seen.filename,
+        verdict=decision.verdict,
+        reasons=decision.reasons,
+        prediction=Prediction.of(
+            decision.class_index, belief.probabilities, belief.classes, language
+        ),
+        used=used,
+        taken_at=seen.taken_at.isoformat() if seen.taken_at else None,
+        symptom_map=_symptom_map(seen) if symptom_map else MISSING,
+        preview=f"data:image/jpeg;base64,{jpeg}" if jpeg else MISSING,
+    )
+
+
+def _symptom_map(seen: Observation) -> SymptomMap | None:
+    if (scores := seen.output.symptoms) is None:
+        return None
+    return SymptomMap(box=seen.box, cells=np.nan_to_num(scores).clip(0, 1).round(3).tolist())
 
 
 def _confidence(decision: Decision, probabilities: Floats, nats: float) -> Confidence:
@@ -144,8 +187,11 @@ def _confidence(decision: Decision, probabilities: Floats, nats: float) -> Confi
     )
 
 
-def _outside_class(belief: Belief) -> OutsideClass | None:
-    for index in np.flatnonzero(belief.outside > 0.5):
-        if (info := belief.classes.outside[index]).is_named:
-            return OutsideClass(**asdict(info), probability=belief.outside[index])
-    return None
+def _likely_outside(belief: Belief) -> ClassInfo | None:
+    likely = (belief.classes.outside[index] for index in np.flatnonzero(belief.outside > 0.5))
+    return next((info for info in likely if info.is_named), None)
+
+
+def _outside_class(info: ClassInfo, belief: Belief, language: Language) -> OutsideClass:
+    fields = asdict(info) | named(info, language)
+    return OutsideClass(**fields, probability=belief.outside.max())

@@ -2,22 +2,30 @@
 
 from typing import Self
 
+from pydantic import MISSING, ConfigDict
+
 from app.confidence.entropy import Label
 from app.confidence.scaling import Floats
 from app.confidence.verdict import Reason, Verdict
 from app.model.classes import Classes, LeafClass
 from app.schema import Schema
+from app.text.languages import Language, negotiate
+from app.text.names import PlantName, named
+from app.text.situations import MessageKey
 
 
-class Prediction(LeafClass):
+class Prediction(PlantName, LeafClass):
     probability: float
 
     @classmethod
-    def of(cls, class_index: int, probabilities: Floats, classes: Classes) -> Self:
-        return cls(**dict(classes[class_index]), probability=probabilities[class_index])
+    def of(
+        cls, index: int, probabilities: Floats, classes: Classes, language: Language | None = None
+    ) -> Self:
+        fields = dict(classes[index]) | named(classes[index], language or negotiate())
+        return cls(**fields, probability=probabilities[index])
 
 
-class OutsideClass(Schema):
+class OutsideClass(PlantName):
     """Something that the model knows but doesn't serve. It is a resemblance, not a diagnosis."""
 
     class_name: str
@@ -51,14 +59,31 @@ class ModelName(Schema):
     version: str
 
 
+class SymptomMap(Schema):
+    """Where the model noticed symptoms. It is no measure of severity."""
+
+    box: tuple[float, float, float, float]
+    """The left, top, right and bottom of what the model saw, as fractions of the upright photo."""
+    cells: list[list[float]]
+    """Rows of scores from 0 to 1 across the box. The pages outline those from 0.5."""
+
+
 class PhotoResult(Schema):
+    model_config = ConfigDict(json_schema_serialization_defaults_required=False)
+
     filename: str
     verdict: Verdict
     reasons: list[Reason]
     prediction: Prediction
     """This photo's own top class."""
     used: bool
-    """False for a photo that shows no leaf or is too poor, and so was set aside."""
+    """False for a photo that was set aside: no leaf, too poor, or perhaps of another plant."""
+    taken_at: str | None
+    """The capture time by the camera's clock, as 2026-05-31T14:30:00, if the file has one."""
+    symptom_map: SymptomMap | MISSING | None = MISSING
+    """Only with `symptomMap=true`. Null for a model that gives no map."""
+    preview: str | MISSING = MISSING
+    """Only with `preview=true`: a small upright JPEG of the whole photo, as a data URL."""
 
 
 class Diagnosis(Schema):
@@ -67,6 +92,8 @@ class Diagnosis(Schema):
     reasons: list[Reason]
     """Never empty when the verdict is `uncertain`."""
     message: str
+    message_key: MessageKey
+    """Which message it is, for a client with its own words. Notes of photos set aside follow it."""
     predictions: list[Prediction]
     """Likeliest first."""
     confidence: Confidence

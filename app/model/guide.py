@@ -27,6 +27,8 @@ class Source(Schema):
 class Guide(Schema):
     """Model-written, with its main facts checked against excerpts of its sources."""
 
+    eppo_codes: list[str] = []
+    """The EPPO Global Database's codes for the main organisms behind it, where confirmed."""
     cause: str
     symptoms: str
     tell_tale: str

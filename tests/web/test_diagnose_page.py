@@ -74,6 +74,7 @@ def test_every_outcome_in_the_spec_has_its_own_look(opened, server, sick):
     schemas = server.client.get("/openapi.json").json()["components"]["schemas"]
     cases = [{"verdict": verdict, "reasons": []} for verdict in ("healthy", "diseased")]
     cases += [{"verdict": "uncertain", "reasons": [name]} for name in schemas["Reason"]["enum"]]
+    cases += [{"verdict": "uncertain", "reasons": ["low_confidence"], "messageKey": "no_symptoms"}]
     script = """async ([replies, classes]) => {
         const { resultCard } = await import("./static/diagnose/result.js");
         return replies.map((reply) => {

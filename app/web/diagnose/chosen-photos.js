@@ -1,66 +1,45 @@
-// The photos of the plant in question, and their thumbnails.
+// The photos of the plant in question.
 
-import { arrange, button, html } from "../shared/dom.js";
-import { showPicture } from "../shared/picture.js";
-import { shrink } from "../shared/shrink.js";
-import { classTitle, HEADLINES, outcomeOf } from "../shared/wording.js";
+import { arrange } from "../shared/dom.js";
+import { Photo } from "./photo.js";
 
 export const MAX_PHOTOS = 6;
 
+/**
+ * A removed photo keeps its tile until more are added. So it can be brought back, and no other
+ * photo's × slides under a second tap.
+ */
 export class ChosenPhotos {
   #photos = [];
   #list;
-  #onRemove;
+  #onChange;
 
-  constructor(list, onRemove) {
+  constructor(list, onChange) {
     this.#list = list;
-    this.#onRemove = onRemove;
+    this.#onChange = onChange;
   }
 
-  get count() {
-    return this.#photos.length;
+  get all() {
+    return this.#photos;
+  }
+
+  /** Those that are neither removed nor faulty. */
+  get wanted() {
+    return this.#photos.filter(({ isWanted }) => isWanted);
   }
 
   /** Returns how many didn't fit. */
   add(files) {
-    const fitting = files.slice(0, MAX_PHOTOS - this.count);
-    this.#show([...this.#photos, ...fitting.map((file) => this.#prepare(file))]);
+    const kept = this.#photos.filter(({ isRemoved }) => !isRemoved);
+    const fitting = files.slice(0, MAX_PHOTOS - this.wanted.length);
+    for (const file of fitting) kept.push(new Photo(file, ownName(file, kept), this.#onChange));
+    this.#show(kept);
     return files.length - fitting.length;
   }
 
   clear() {
-    this.#remove(this.#photos);
-  }
-
-  uploads() {
-    return Promise.all(this.#photos.map(({ upload }) => upload));
-  }
-
-  /** Notes each photo's own result where it explains the answer. */
-  annotate(results) {
-    this.#photos.forEach(({ item, note }, index) => {
-      const result = results.length > 1 ? results[index] : null;
-      item.classList.toggle("set-aside", result?.used === false);
-      note.textContent = result ? noteOn(result) : "";
-    });
-  }
-
-  #prepare(file) {
-    const upload = shrink(file);
-    const frame = html("div", { class: "picture" });
-    showPicture(frame, [upload.then(({ thumbnail }) => thumbnail), file]);
-    const note = html("span", { class: "note" });
-    const remove = button("×", () => this.#remove([photo]), {
-      "aria-label": `Remove ${file.name}`,
-    });
-    const name = html("span", { class: "name", title: file.name }, file.name);
-    const photo = { upload, note, item: html("li", {}, frame, remove, name, note) };
-    return photo;
-  }
-
-  #remove(unwanted) {
-    this.#show(this.#photos.filter((photo) => !unwanted.includes(photo)));
-    this.#onRemove();
+    this.#show([]);
+    this.#onChange();
   }
 
   #show(photos) {
@@ -68,14 +47,16 @@ export class ChosenPhotos {
     this.#list.hidden = photos.length === 0;
     arrange(
       this.#list,
-      photos.map(({ item }) => item),
+      photos.map(({ tile }) => tile),
     );
   }
 }
 
-function noteOn(result) {
-  const outcome = outcomeOf(result);
-  if (!result.used) return `Set aside: ${HEADLINES[outcome].toLowerCase()}`;
-  const isNamed = outcome === result.verdict;
-  return isNamed ? classTitle(result.prediction) : HEADLINES[outcome];
+/** Phones call every photo from the camera image.jpg. The number goes where a tile shows it. */
+function ownName(file, others) {
+  let name = file.name;
+  for (let copy = 2; others.some((other) => other.name === name); copy++) {
+    name = `(${copy}) ${file.name}`;
+  }
+  return name;
 }

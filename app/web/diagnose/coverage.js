@@ -1,26 +1,27 @@
 // Which plants and diseases the service knows.
 
 import { byId, fill, html } from "../shared/dom.js";
+import { _, LANGUAGE } from "../shared/language.js";
 import { capitalised, groupBy } from "../shared/wording.js";
 
 export function showCoverage(classes) {
-  const plants = groupBy(classes, ({ plantId }) => plantId);
-  const ids = [...plants.keys()];
-  byId("plant").append(...ids.map((id) => new Option(capitalised(id), id)));
-  fill(byId("plants"), `${capitalised(new Intl.ListFormat("en").format(ids))}.`);
-  fill(
-    byId("diseases"),
-    [...plants].map(([id, own]) => plantEntry(id, own)),
-  );
+  const plants = [...groupBy(classes, ({ plantId }) => plantId)]
+    .map(([id, own]) => ({ id, own, name: own[0].plantName }))
+    .sort((a, b) => a.name.localeCompare(b.name, LANGUAGE));
+  const names = new Intl.ListFormat(LANGUAGE).format(plants.map(({ name }) => name));
+  byId("plant").append(...plants.map(({ id, name }) => new Option(capitalised(name), id)));
+  fill(byId("plants"), `${capitalised(names)}.`);
+  fill(byId("diseases"), plants.map(plantEntry));
   byId("coverage").hidden = false;
 }
 
-function plantEntry(plantId, own) {
+function plantEntry({ name, own }) {
   const diseases = own.filter(({ isHealthy }) => !isHealthy).map(({ name }) => name);
+  const none = _("None by name; it can only say that a leaf looks sick");
   return html(
     "div",
     {},
-    html("dt", {}, capitalised(plantId)),
-    html("dd", {}, diseases.join(", ") || "None by name; it can only say that a leaf looks sick"),
+    html("dt", {}, capitalised(name)),
+    html("dd", {}, diseases.join(", ") || none),
   );
 }

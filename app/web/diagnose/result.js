@@ -1,6 +1,8 @@
-// A reply from /identify: the verdict first, then the candidates, what to do, and the numbers.
+// A reply from /identify: the verdict first, then where to look, the candidates and what to do.
 
 import { facts, html, list, svg } from "../shared/dom.js";
+import { _ } from "../shared/language.js";
+import { marksAnything, symptomSwitch } from "../shared/symptom-map.js";
 import { classTitle, HEADLINES, isRefused, outcomeOf, percent } from "../shared/wording.js";
 import { aboutDisease, guideCredit, tellingApart } from "./guide.js";
 import { OUTCOMES } from "./outcomes.js";
@@ -8,16 +10,23 @@ import { OUTCOMES } from "./outcomes.js";
 // A second disease is close from this share of the first one's probability.
 const CLOSE_SHARE = 0.2;
 const BRIEF_LENGTH = 60;
+const LABELS = { high: _("high"), medium: _("medium"), low: _("low") };
 
-export function resultCard(reply, classes) {
+/** `plantId` is the plant that was named, if any, and `photos` are those that were sent. */
+export function resultCard(reply, classes, { plantId = "", photos = [] } = {}) {
   const outcome = outcomeOf(reply);
-  const [disease, rival] = suspects(reply, outcome).map(({ classIndex }) => classes[classIndex]);
+  const hasMatches = matchesMatter(reply, outcome, classes);
+  const matches = reply.predictions.filter((match) => !plantId || match.plantId === plantId);
+  const suspected = hasMatches && !reply.outsideClass ? suspects(matches, outcome) : [];
+  const [disease, rival] = suspected.map(({ classIndex }) => classes[classIndex]);
+  const canTellApart = disease?.guide && rival?.guide;
   const sections = [
-    !isRefused(reply) && candidates(reply, outcome),
-    rival && section("How to tell them apart", tellingApart(disease, rival)),
-    section("What to do next", nextSteps(reply, outcome, disease)),
-    disease && html("div", { class: "stack tight" }, aboutDisease(disease), guideCredit()),
-    calibrationDetails(reply, classes),
+    showsSymptoms(reply, outcome) && markedPhotos(reply, photos),
+    hasMatches && candidates(matches, outcome),
+    canTellApart && section(_("How to tell them apart"), tellingApart(disease, rival)),
+    section(_("What to do next"), nextSteps(reply, outcome, disease, plantId)),
+    disease?.guide && html("div", { class: "stack tight" }, aboutDisease(disease), guideCredit()),
+    calibrationDetails(reply, classes, hasMatches),
   ];
   return html(
     "article",
@@ -27,10 +36,17 @@ export function resultCard(reply, classes) {
   );
 }
 
+/** Where a plant has no healthy class, "Citrus greening >99%" may only say which plant it is. */
+function matchesMatter(reply, outcome, classes) {
+  if (isRefused(reply) || outcome === "no_symptoms") return false;
+  const canBeHealthy = (leaf) => leaf.isHealthy && leaf.plantId === reply.predictions[0].plantId;
+  return reply.diseaseProbability >= 0.5 || classes.some(canBeHealthy);
+}
+
 /** The disease that the reply points to, if any, and then a close second. */
-function suspects({ predictions }, outcome) {
+function suspects(matches, outcome) {
   if (outcome !== "diseased" && outcome !== "low_confidence") return [];
-  const diseases = predictions.filter(({ isHealthy }) => !isHealthy).slice(0, 2);
+  const diseases = matches.filter(({ isHealthy }) => !isHealthy).slice(0, 2);
   return diseases.filter(({ probability }) => probability >= CLOSE_SHARE * diseases[0].probability);
 }
 
@@ -39,7 +55,7 @@ const section = (title, content) =>
 
 function banner({ message, confidence }, outcome) {
   const icon = svg("path", { d: OUTCOMES[outcome].icon });
-  const sureness = `Confidence in the name: ${confidence.label}`;
+  const sureness = _("Confidence in the name: {label}", { label: LABELS[confidence.label] });
   return html(
     "div",
     { class: "verdict" },
@@ -50,12 +66,30 @@ function banner({ message, confidence }, outcome) {
   );
 }
 
-function candidates({ predictions }, outcome) {
-  const shown = predictions.filter(({ probability }, rank) => rank < 3 || probability >= 0.05);
+/** Outlines must not contradict the message. */
+const showsSymptoms = (reply, outcome) =>
+  isRefused(reply)
+    ? reply.messageKey.endsWith("_diseased")
+    : outcome !== "healthy" && outcome !== "no_symptoms";
+
+function markedPhotos(reply, photos) {
+  const figures = photos.flatMap((photo, index) => {
+    const { used, verdict, symptomMap } = reply.photos[index];
+    if (!used || verdict === "healthy" || !marksAnything(symptomMap)) return [];
+    const frame = html("div", { class: "picture" });
+    photo.showIn(frame, photo.name, symptomMap);
+    return [frame];
+  });
+  if (!figures.length) return null;
+  return section(_("Where to look"), [html("div", { class: "marked" }, figures), symptomSwitch()]);
+}
+
+function candidates(matches, outcome) {
+  const shown = matches.filter(({ probability }, rank) => rank < 3 || probability >= 0.05);
   const bars = list("ol", shown.map(bar), { class: "plain bars" });
-  if (outcome !== "unfamiliar_symptoms") return section("Likeliest matches", bars);
-  const caveat = "None of these fits well, so don't treat the plant for them.";
-  return section("Nearest matches", [html("p", { class: "hint" }, caveat), bars]);
+  if (outcome !== "unfamiliar_symptoms") return section(_("Likeliest matches"), bars);
+  const caveat = _("None of these fits well, so don't treat the plant for them.");
+  return section(_("Nearest matches"), [html("p", { class: "hint" }, caveat), bars]);
 }
 
 function bar(prediction) {
@@ -68,36 +102,43 @@ function bar(prediction) {
   ];
 }
 
-function nextSteps({ confidence }, outcome, disease) {
-  if (outcome !== "diseased" || !disease) return list("ol", OUTCOMES[outcome].steps);
-  const caveat = `The name isn't certain. If it is ${classTitle(disease).toLowerCase()}:`;
+function nextSteps({ confidence }, outcome, disease, plantId) {
+  const steps = outcome === "diseased" && disease?.guide?.firstSteps;
+  if (!steps?.length) return list("ol", OUTCOMES[outcome].steps);
+  const assumed = _(
+    "These steps are only for {plant}. If your plant is something else, don't follow them.",
+    { plant: disease.plantName },
+  );
+  const unsure = _("The name isn't certain. These steps are for: {disease}.", {
+    disease: classTitle(disease),
+  });
   return [
-    confidence.label !== "high" && html("p", {}, caveat),
-    list("ol", disease.guide.firstSteps),
+    !plantId && html("p", { class: "notice warning" }, assumed),
+    confidence.label !== "high" && html("p", {}, unsure),
+    list("ol", steps),
   ];
 }
 
-function calibrationDetails(reply, classes) {
+function calibrationDetails(reply, classes, hasMatches) {
   const { confidence, calibration, model } = reply;
   const plausible = reply.plausibleClasses.map((index) => classTitle(classes[index])).join("; ");
-  const diagnosis = [
-    ["Chance of disease", percent(reply.diseaseProbability)],
-    ["Top match is right", percent(confidence.raw)],
-    ["Plausible matches", plausible],
+  const isJudged = !isRefused(reply) || reply.messageKey.endsWith("_diseased");
+  const rows = [
+    isJudged && [_("Chance of disease"), percent(reply.diseaseProbability)],
+    hasMatches && [_("Top match is right"), percent(confidence.raw)],
+    hasMatches && [_("Plausible matches"), plausible],
+    [_("Chance out of scope"), percent(reply.outOfScopeProbability)],
+    [_("Adjusted score"), `${confidence.adjusted.toFixed(2)} (${LABELS[confidence.label]})`],
+    [_("Temperature"), calibration.temperature.toFixed(2)],
+    [_("Entropy"), `${calibration.entropy.toFixed(2)} nats`],
+    [_("Entropy confidence"), calibration.entropyConfidence.toFixed(2)],
+    [_("Time in the model"), `${Math.round(reply.inferenceTimeMs)} ms`],
+    [_("Model"), `${model.name} ${model.version}`],
   ];
   return html(
     "details",
     { class: "calibration" },
-    html("summary", {}, "Calibration details"),
-    facts([
-      ...(isRefused(reply) ? [] : diagnosis),
-      ["Chance out of scope", percent(reply.outOfScopeProbability)],
-      ["Adjusted score", `${confidence.adjusted.toFixed(2)} (${confidence.label})`],
-      ["Temperature", calibration.temperature.toFixed(2)],
-      ["Entropy", `${calibration.entropy.toFixed(2)} nats`],
-      ["Entropy confidence", calibration.entropyConfidence.toFixed(2)],
-      ["Time in the model", `${Math.round(reply.inferenceTimeMs)} ms`],
-      ["Model", `${model.name} ${model.version}`],
-    ]),
+    html("summary", {}, _("Calibration details")),
+    facts(rows.filter(Boolean)),
   );
 }

@@ -19,7 +19,7 @@ export class ApiError extends Error {
   }
 }
 
-export const getClasses = () => request("classes");
+export const getClasses = (options) => request("classes", null, options);
 export const getCalibration = () => request("calibration-params");
 
 /** `photos` are {name, blob}. For the other `options`, see `request`. */

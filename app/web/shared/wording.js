@@ -8,6 +8,7 @@ export const HEADLINES = {
   diseased: _("Disease found"),
   unfamiliar_symptoms: _("Diseased, cause unknown"),
   low_confidence: _("Not sure"),
+  no_symptoms: _("No sign of disease"),
   possible_early_symptoms: _("Worth watching"),
   not_a_leaf: _("No leaf found"),
   poor_photo: _("Photo too unclear"),
@@ -17,7 +18,8 @@ export const HEADLINES = {
 };
 
 /** The key into HEADLINES of a reply, or of one photo's result. */
-export function outcomeOf({ verdict, reasons }) {
+export function outcomeOf({ verdict, reasons, messageKey }) {
+  if (messageKey?.startsWith("no_symptoms")) return "no_symptoms";
   return (
     reasons.find((reason) => reason in HEADLINES) ??
     (verdict in HEADLINES ? verdict : "low_confidence")
@@ -37,11 +39,8 @@ export const isRefused = ({ reasons }) => reasons.some((reason) => REFUSALS.incl
 
 export const capitalised = (text) => text[0].toUpperCase() + text.slice(1);
 
-export function classTitle({ isHealthy, name, plantName, plantId }) {
-  const plant = plantName ?? plantId;
-  if (isHealthy) return capitalised(_("Healthy {plant}", { plant }));
-  return _("{problem} on {plant}", { problem: name, plant });
-}
+export const classTitle = ({ isHealthy, name, plantName: plant }) =>
+  isHealthy ? _("Healthy {plant}", { plant }) : _("{problem} on {plant}", { problem: name, plant });
 
 const PERCENT = new Intl.NumberFormat(LANGUAGE, { style: "percent" });
 

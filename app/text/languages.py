@@ -1,0 +1,82 @@
+"""The languages on offer: one for each gettext catalogue in locales/."""
+
+import re
+from collections.abc import Iterable
+from functools import cache
+from pathlib import Path
+
+from babel import Locale
+from babel.lists import format_list
+from babel.messages import Catalog
+from babel.messages.pofile import read_po
+
+LOCALES = Path(__file__).with_name("locales")
+CODES = tuple(sorted(path.stem.replace("_", "-") for path in LOCALES.glob("*.po")))
+ENGLISH = "en"
+
+_WEIGHTED_TAG = re.compile(r"([\w*-]+)\s*(?:;\s*q=([01](?:\.\d*)?))?", re.IGNORECASE)
+
+
+def _(english: str) -> str:
+    """Marks a sentence for the catalogues. `Language.say` translates it."""
+    return english
+
+
+class Language:
+    """Whatever its catalogue lacks stays in English."""
+
+    def __init__(self, code: str) -> None:
+        self.code = code
+        self.headers = {"Content-Language": code, "Vary": "Accept-Language"}
+        self._locale = Locale.parse(code, sep="-")
+        self._translations = {
+            (entry.context, str(entry.id)): str(entry.string)
+            for entry in read_catalogue(LOCALES / f"{code.replace('-', '_')}.po")
+            if entry.id and entry.string and not entry.fuzzy
+        }
+        # What a page's scripts need: names and the guide reach them through the API.
+        self.sentences = {
+            english: own for (context, english), own in self._translations.items() if not context
+        }
+
+    def translate(self, english: str, context: str | None = None) -> str:
+        return self._translations.get((context, english), english)
+
+    def say(self, english: str, **values: str) -> str:
+        """A sentence, with each {name} filled."""
+        return self.translate(english).format_map(values)
+
+    def either(self, items: Iterable[str]) -> str:
+        return format_list(list(items), "or", self._locale)
+
+
+def read_catalogue(path: Path) -> Catalog:
+    with path.open("rb") as file:
+        return read_po(file, abort_invalid=True)
+
+
+@cache
+def language(code: str) -> Language:
+    return Language(code)
+
+
+def negotiate(lang: str = "", accept_language: str = "") -> Language:
+    """The first on offer of `lang`, the header's choices by weight, and English.
+
+    >>> negotiate("", "de, fr;q=0.5, pt-BR;q=0.8").code, negotiate("ES", "fr").code
+    ('pt', 'es')
+    """
+    weighted = [(tag, float(q or 1)) for tag, q in _WEIGHTED_TAG.findall(accept_language)]
+    accepted = [tag for tag, q in sorted(weighted, key=lambda pair: -pair[1]) if q > 0]
+    offered = {code.lower(): code for code in CODES}
+    for tag in (lang, *accepted):
+        exact = tag.strip().lower().replace("_", "-")
+        if code := offered.get(exact) or offered.get(exact.partition("-")[0]):
+            return language(code)
+    return language(ENGLISH)
+
+
+@cache
+def own_names() -> dict[str, str]:
+    """What each language calls itself, by code."""
+    return {code: Locale.parse(code, sep="-").display_name or code for code in CODES}
