@@ -7,6 +7,7 @@ from app.api.openapi import photos_body
 from app.api.problems import UPLOAD_ERRORS, documented
 from app.api.service import CurrentService, reply
 from app.diagnosis.replies import Diagnosis
+from app.text.languages import negotiate
 
 router = APIRouter(tags=["Diagnose"])
 
@@ -23,7 +24,10 @@ async def identify(request: Request, service: CurrentService) -> Response:
     observations, fields, plant = await service.observe(
         request, forms.IdentifyFields, forms.MAX_IDENTIFY_PHOTOS
     )
-    diagnosis = service.pipeline.diagnose(observations, plant, fields.top_k)
+    language = negotiate(fields.lang, request.headers.get("accept-language", ""))
+    diagnosis = service.pipeline.diagnose(
+        observations, plant, fields.top_k, language=language, symptom_map=fields.symptom_map
+    )
     service.metrics.record(diagnosis)
     request.state.logged.update(
         photos=len(observations),
@@ -31,4 +35,6 @@ async def identify(request: Request, service: CurrentService) -> Response:
         label=diagnosis.confidence.label,
         entropy=round(diagnosis.confidence.entropy, 3),
     )
-    return reply(diagnosis)
+    response = reply(diagnosis)
+    response.headers.update(language.headers)
+    return response

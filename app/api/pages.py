@@ -13,7 +13,7 @@ from app.text.languages import negotiate, own_names
 
 _WEB = Path(__file__).parent.parent / "web"
 _PAGE_HEADERS = {
-    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; base-uri 'none'",
+    "Content-Security-Policy": "default-src 'self'; img-src 'self' blob: data:; base-uri 'self'",
     "Cache-Control": "no-cache",
 }
 
@@ -24,7 +24,12 @@ def add_pages(app: FastAPI) -> None:
     @app.get("/", include_in_schema=False)
     async def diagnose_page(request: Request, lang: str = "") -> Response:
         language = negotiate(lang, request.headers.get("accept-language", ""))
-        html = page.render(_=language.translate, language=language, languages=own_names())
+        html = page.render(
+            _=language.translate,
+            language=language,
+            languages=own_names(),
+            prefix=app.state.service.settings.root_path,
+        )
         return HTMLResponse(html, headers=_PAGE_HEADERS | language.headers)
 
     @app.get("/review", include_in_schema=False)

@@ -52,7 +52,8 @@ class Service:
             fields = forms.parse(kind, self.pipeline.classes, sent.fields)
             plant = self.pipeline.classes.plant_index(fields.plant_id)
             ticket.hold_photos(len(sent.uploads))
-            return await self._observe_all(request, sent.uploads, ticket), fields, plant
+            preview = isinstance(fields, forms.IdentifyFields) and fields.preview
+            return await self._observe_all(request, sent.uploads, ticket, preview), fields, plant
 
     async def from_body(
         self, request: Request, limit_bytes: int, work: Callable[[bytes], Response]
@@ -83,11 +84,13 @@ class Service:
         return await self.from_body(request, _MAX_JSON_BYTES, answer)
 
     async def _observe_all(
-        self, request: Request, uploads: list[Upload], ticket: Ticket
+        self, request: Request, uploads: list[Upload], ticket: Ticket, preview: bool
     ) -> list[Observation]:
         # Only a few of a request's photos join the line at once, so that others get their turn.
         turns = asyncio.Semaphore(self.workers.count + 1)
-        tasks = [asyncio.create_task(self._observe(upload, turns, ticket)) for upload in uploads]
+        tasks = [
+            asyncio.create_task(self._observe(upload, turns, ticket, preview)) for upload in uploads
+        ]
         work = asyncio.gather(*tasks)
         # With the body read, the only message still to come is that the client has left.
         client_left: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
@@ -102,12 +105,12 @@ class Service:
             await asyncio.gather(work, *tasks, return_exceptions=True)
 
     async def _observe(
-        self, upload: Upload, turns: asyncio.Semaphore, ticket: Ticket
+        self, upload: Upload, turns: asyncio.Semaphore, ticket: Ticket, preview: bool
     ) -> Observation:
         started, size_bytes = time.perf_counter(), upload.content.tell()
         async with turns:
             with naming_photo(upload.filename, upload.index), upload.content:
-                future = self.workers.submit(upload.filename, upload.content.getvalue())
+                future = self.workers.submit(upload.filename, upload.content.getvalue(), preview)
                 observation = await asyncio.wrap_future(future)
         ticket.release_bytes(size_bytes)
         stages = {"decode": observation.decoding_s, "inference": observation.inference_s}

@@ -29,7 +29,8 @@ from app.diagnosis.replies import (
 from app.images import decode
 from app.model.calibration import load_calibration
 from app.model.labels import ClassInfo
-from app.model.session import Model, ModelOutput
+from app.model.learnt import open_model
+from app.model.session import ModelOutput
 from app.text.languages import Language, negotiate
 from app.text.messages import message, set_aside_notes
 from app.text.names import named
@@ -62,7 +63,7 @@ def stacked(observations: Sequence[Observation]) -> tuple[Floats, dict[str, Floa
 
 class Pipeline:
     def __init__(self, model_folder: Path, calibration: Path | None = None, cpus: int = 1) -> None:
-        self.model = Model(model_folder, cpus)
+        self.model = open_model(model_folder, cpus)
         self.classes = self.model.classes
         self.params = load_calibration(self.model, model_folder, calibration)
         self.model_name = ModelName(

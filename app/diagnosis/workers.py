@@ -24,9 +24,11 @@ class Workers:
         self._memory = MemoryBudget(settings.max_decoding_mb * 2**20)
         self._unfinished: set[Future[Observation]] = set()
 
-    def submit(self, filename: str, photo: bytes | Path) -> Future[Observation]:
+    def submit(
+        self, filename: str, photo: bytes | Path, preview: bool = False
+    ) -> Future[Observation]:
         """Cancelling the future drops a photo that is still waiting."""
-        future = self._threads.submit(self._observe, filename, photo)
+        future = self._threads.submit(self._observe, filename, photo, preview)
         self._unfinished.add(future)
         future.add_done_callback(self._unfinished.discard)
         return future
@@ -51,10 +53,14 @@ class Workers:
         while ahead:
             yield oldest()
 
-    def _observe(self, filename: str, photo: bytes | Path) -> Observation:
+    def _observe(self, filename: str, photo: bytes | Path, preview: bool) -> Observation:
         data = read_photo(photo) if isinstance(photo, Path) else photo
         return self.pipeline.observe(
-            filename, data, self._memory.reserve, lambda: len(self._unfinished) <= 1
+            filename,
+            data,
+            self._memory.reserve,
+            lambda: len(self._unfinished) <= 1,
+            preview=preview,
         )
 
 
