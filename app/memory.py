@@ -6,13 +6,13 @@ import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-_LARGE_BYTES = 32 * 2**20
+_LARGE_BYTES = 64 * 2**20
 _trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
 
 
-def return_freed_memory() -> None:
+def return_freed_memory(freed_bytes: int) -> None:
     """glibc keeps what each thread has freed for that thread, so their peaks would add up."""
-    if _trim:
+    if _trim and freed_bytes > _LARGE_BYTES:
         _trim(0)
 
 
@@ -32,8 +32,7 @@ class MemoryBudget:
         try:
             yield
         finally:
-            if needed_bytes > _LARGE_BYTES:
-                return_freed_memory()
+            return_freed_memory(needed_bytes)
             with self._changed:
                 self._used_bytes -= share_bytes
                 self._changed.notify()

@@ -196,3 +196,13 @@ def test_finding_photos(tmp_path):
         (tmp_path / name).touch()
     (tmp_path / "sub" / "loop").symlink_to(tmp_path)
     assert [path.name for path in find_photos(tmp_path)] == ["D2.JPG", "d10.jpg", "1.heic"]
+
+
+@pytest.mark.parametrize(
+    "options", [{"subsampling": 0}, {"subsampling": 1}, {"restart_marker_rows": 2}]
+)
+def test_a_progressive_jpeg_shrinks_as_a_baseline_one_does(options):
+    noise = np.random.default_rng(0).integers(-40, 40, (603, 801, 3))
+    picture = Image.fromarray((pattern(801, 603) + noise).clip(0, 255).astype(np.uint8))
+    baseline, progressive = (saved(picture, progressive=way, **options) for way in (False, True))
+    assert np.array_equal(decode_photo(progressive, 48), decode_photo(baseline, 48))

@@ -24,21 +24,29 @@ ReserveMemory = Callable[[int], AbstractContextManager[object]]
 Result = TypeVar("Result")
 
 _MOST_HELPERS = 4
+_SMALL_BYTES = 8 * limits.MB  # not worth asking for
 # Beyond a decoder's estimate: its threads' stacks, its copies of the file, and a margin.
 _SPARE_BYTES, _FILE_COPIES, _MARGIN = 96 * limits.MB, 3, 1.5
 # Ten times what a slow core needs.
 _OPENING_S, _DECODING_S, _DECODED_BYTES_PER_S = 1, 3, 25 * limits.MB
+_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",
+    # Reuse the last photo's memory, instead of faulting in new pages for each.
+    "MALLOC_MMAP_THRESHOLD_": str(32 * limits.MB),
+    "MALLOC_TRIM_THRESHOLD_": str(64 * limits.MB),
+}
 
 
 class _Helper:
     def __init__(self) -> None:
-        own = {"PYTHONPATH": os.pathsep.join(sys.path), "OPENBLAS_NUM_THREADS": "1"}
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-c", f"import {__name__} as module; module.serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
-            env=os.environ | own | {"MALLOC_ARENA_MAX": "1"},
+            env=os.environ | _ENVIRONMENT | {"PYTHONPATH": os.pathsep.join(sys.path)},
+            pipesize=limits.MB,
             start_new_session=True,
         )
         assert self.process.stdin
@@ -106,7 +114,6 @@ def serve() -> None:
     channel.send("ready")
     while True:
         channel.send(_answer(channel, allow))
-        return_freed_memory()
 
 
 def _answer(channel: _Channel, allow: Callable[[float, float], None]) -> object:
@@ -116,11 +123,16 @@ def _answer(channel: _Channel, allow: Callable[[float, float], None]) -> object:
 
     @contextmanager
     def reserve_memory(estimate_bytes: int) -> Iterator[None]:
-        channel.send(estimate_bytes + _FILE_COPIES * len(data))
-        channel.receive()
+        needed_bytes = estimate_bytes + _FILE_COPIES * len(data)
+        if needed_bytes > _SMALL_BYTES:
+            channel.send(needed_bytes)
+            channel.receive()
         allowed_bytes = min(spare_bytes + _MARGIN * estimate_bytes, limits.MAX_DECODING_BYTES)
         allow(allowed_bytes, _DECODING_S + allowed_bytes / _DECODED_BYTES_PER_S)
-        yield
+        try:
+            yield
+        finally:
+            return_freed_memory(needed_bytes)
 
     allow(spare_bytes, _OPENING_S)
     try:
