@@ -15,14 +15,14 @@ from app.diagnosis.pipeline import Pipeline
 from app.diagnosis.workers import Workers, printable
 from app.fitting import learnt_folder
 from app.fitting.advice import ADVISED_PHOTOS_A_LABEL
-from app.fitting.calibration import DEFAULT_ERROR_RATE, Adaptation
+from app.fitting.calibration import DEFAULT_ERROR_RATE
 from app.fitting.dataset import Answers, Mask
 from app.fitting.examples import Examples
 from app.fitting.explanation import what_changed
 from app.fitting.labels import Reading, checksum
 from app.fitting.learning import Lesson, learn, too_few_message
 from app.model.classes import Classes
-from app.model.learnt import BASE_FOLDER, LearntModel, as_learnt, is_learnt
+from app.model.learnt import BASE_FOLDER, LearntModel, is_learnt
 from app.settings import Settings
 
 
@@ -53,10 +53,7 @@ def learn_into(out: Path, location: Path, reading: Reading, settings: Settings) 
         examples,
         lambda steps: with_progress(steps, len(steps), description="Fitting"),
     )
-    # The thresholds also serve every other plant, so the farm's photos may only tighten them.
-    fit = Adaptation(
-        as_learnt(start.params), lesson.held_out[np.unique(lesson.groups)], only_cautious=True
-    ).fit_thresholds()
+    fit = lesson.thresholds(start.params)
     record = Fit(
         source=printable(Path(location.resolve().name)),
         photos=len(photos),

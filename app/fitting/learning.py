@@ -11,6 +11,7 @@ from app.confidence.params import CalibrationParams
 from app.confidence.scaling import Floats, log_odds, softmax
 from app.errors import InputError
 from app.fitting.advice import LEAST_PHOTOS_A_LABEL
+from app.fitting.calibration import Adaptation
 from app.fitting.dataset import Dataset, Integers, Mask
 from app.fitting.examples import Examples
 from app.fitting.statistics import log_losses
@@ -26,6 +27,7 @@ from app.model.farm import (
     nearness,
     starting_scores,
 )
+from app.model.learnt import as_learnt
 
 _FOLDS = LEAST_PHOTOS_A_LABEL
 _MOST_CENTRES = 1000  # every served photo is compared with each
@@ -33,9 +35,8 @@ _NARROWEST = 0.02  # a narrower kernel would magnify rounding errors
 _RIDGE = 0.005
 _TEMPERATURE_RANGE = (0.6, 4.0)
 _MOST = 0.9  # of the farm's photos: the rest may be odd, or wrongly labelled
-_NEARLY_ALL = 0.97
-_LEAST_RIVAL_REACH = 1.1
-_RIVAL_MARGIN = 1.1
+# A photo is far likelier to be the farm's than the counts of photos and examples suggest.
+_GATE_BIAS, _GATE_SHARPNESS = 6.0, 2.0
 _CLEARLY_SICK = 0.95
 
 
@@ -43,10 +44,11 @@ _CLEARLY_SICK = 0.95
 class _Stance:
     trust: float
     reach: float  # as a multiple of the distance at which most of the farm's photos have neighbours
+    wariness: float
 
 
 # With no examples to say where the base model's own classes lie, less is taken from it.
-_WITH_EXAMPLES, _WITHOUT_EXAMPLES = _Stance(0.4, 1.75), _Stance(0.8, 1.25)
+_WITH_EXAMPLES, _WITHOUT_EXAMPLES = _Stance(0.4, 1.75, 0), _Stance(0.8, 1.3, 0.7)
 
 
 @dataclass(frozen=True)
@@ -57,6 +59,16 @@ class Lesson:
     held_out: Dataset  # each photo's outputs from a fit that never saw its group
     groups: Integers
     too_few: dict[str, int]  # new labels that weren't learnt, with their counts of different photos
+
+    def outputs(self, photos: Examples) -> Dataset:
+        """The learnt model's, from the base model's."""
+        base, classes = self.baseline.opinion(photos.logits, photos.signals), self.baseline.classes
+        return _as_dataset(photos, self.farm.opinion(base, photos.embeddings, classes), classes)
+
+    def thresholds(self, start: CalibrationParams) -> Adaptation:
+        """They also serve every other plant, so the farm's photos may only tighten them."""
+        distinct = self.held_out[np.unique(self.groups)]
+        return Adaptation(as_learnt(start), distinct, only_cautious=True).fit_thresholds()
 
 
 def learn(
@@ -97,9 +109,12 @@ def learn(
         examples.embeddings[~np.isin(examples.labels, named)] if examples else None,
     )
     fitted, held_out = problem.cross_validated(progress)
-    logits, signals = held_out.as_outputs(photos.signals)
-    outputs = replace(photos, logits=logits, signals=signals)
-    return Lesson(baseline, added, fitted, outputs.dataset(classes), groups, too_few)
+    return Lesson(baseline, added, fitted, _as_dataset(photos, held_out, classes), groups, too_few)
+
+
+def _as_dataset(photos: Examples, opinion: Opinion, classes: Classes) -> Dataset:
+    logits, signals = opinion.as_outputs(photos.signals)
+    return replace(photos, logits=logits, signals=signals).dataset(classes)
 
 
 def too_few_message(name: str, count: int) -> str:
@@ -174,7 +189,7 @@ class _Problem:
         # A new photo has no duplicate among the centres.
         apart[self.groups[rows, None] == self.groups[chosen]] = 2
         near, rivals = nearness(apart), centres[:0] if self.rivals is None else self.rivals
-        against_rivals = np.quantile(near / nearness(distances(embeddings, rivals)), _NEARLY_ALL)
+        reach = stance.reach * float(np.quantile(near, _MOST))
         healthy_slack, sick_slack = self._slacks(rows)
         return Farm(
             centres=centres,
@@ -183,9 +198,11 @@ class _Problem:
             width=width,
             trust=stance.trust,
             temperature=1.0,
+            reach=reach,
+            wariness=min(stance.wariness, self._affordable_wariness(rows, reach / near)),
             rivals=rivals,
-            reach=stance.reach * float(np.quantile(near, _MOST)),
-            rival_reach=max(_LEAST_RIVAL_REACH, _RIVAL_MARGIN * float(against_rivals)),
+            gate_weights=_gate_weights(centres, rivals, width),
+            gate_bias=_GATE_BIAS,
             healthy_slack=healthy_slack,
             sick_slack=sick_slack,
         )
@@ -202,6 +219,13 @@ class _Problem:
         place = np.arange(len(rows)) - np.searchsorted(labels, labels)
         return np.sort(by_label[np.argsort(place, kind="stable")[:_MOST_CENTRES]])
 
+    def _affordable_wariness(self, rows: Integers, room: Floats) -> float:
+        """The most at which most of the base model's mistakes on the farm are still in reach."""
+        base = self.base[rows]
+        wrong = base.chances[:, : len(self.classes)].argmax(axis=1) != self.labels[rows]
+        each = np.log(room) / (base.sureness(self.classes) + 1e-6)
+        return max(0.0, float(np.quantile(each[wrong], 1 - _MOST))) if wrong.any() else np.inf
+
     def _slacks(self, rows: Integers) -> tuple[float, float]:
         """Just enough for most of each label's photos to get the verdict that the label implies."""
         odds, labels = self.base.disease_odds[rows], self.labels[rows]
@@ -214,6 +238,18 @@ class _Problem:
             slack(odds - log_odds(self.params.healthy_threshold / 2), self.classes.shows_health),
             slack(log_odds(_CLEARLY_SICK) - odds, self.classes.shows_disease),
         )
+
+
+def _gate_weights(centres: Vectors, rivals: Vectors, width: float) -> Vectors:
+    """Tell the two apart. That learns the farm's light, ground and camera, as distance doesn't."""
+    if not len(rivals):
+        return np.zeros(len(centres), np.float32)
+    both = np.vstack([centres, rivals])
+    between, is_rival = kernel(distances(both, both), width), np.arange(len(both)) >= len(centres)
+    weights = _kernel_weights(
+        between, between, np.zeros((len(both), 2)), is_rival.astype(np.int64), np.arange(2)
+    )
+    return _GATE_SHARPNESS * (weights[:, 0] - weights[:, 1])
 
 
 def _kernel_weights(

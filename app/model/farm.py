@@ -40,9 +40,8 @@ def distances(these: Vectors, those: Vectors) -> Vectors:
 
 
 def nearness(apart: Vectors) -> Floats:
-    """Each row's mean distance to its nearest few; infinite with nothing to be near."""
-    if not (count := min(_NEIGHBOURS, apart.shape[1])):
-        return np.full(len(apart), np.inf)
+    """Each row's mean distance to its nearest few."""
+    count = min(_NEIGHBOURS, apart.shape[1])
     mean: Floats = np.partition(apart, count - 1, axis=1)[:, :count].mean(axis=1, dtype=np.float64)
     return mean
 
@@ -60,6 +59,11 @@ class Opinion:
     @property
     def disease_odds(self) -> Floats:
         return log_odds(self.disease, _SUREST_DISEASE)
+
+    def sureness(self, classes: Classes) -> Floats:
+        """The chance of the likeliest served class."""
+        chance: Floats = self.chances[:, : len(classes)].max(axis=1)
+        return chance
 
     def as_outputs(self, signals: Signals) -> tuple[Floats, dict[str, Floats]]:
         """Logits and signals that say the same, under `as_learnt`'s calibration."""
@@ -105,9 +109,11 @@ class Farm:
     width: float
     trust: float  # the power to which the base model's chances count
     temperature: float
-    rivals: Vectors  # the base model's examples of the other classes
     reach: float  # how far from the farm's photos the gate closes
-    rival_reach: float  # the same, as a multiple of the distance to the rivals
+    wariness: float  # how much the log of that shrinks where the base model is certain
+    rivals: Vectors  # the base model's examples of the other classes
+    gate_weights: Vectors  # (centres and rivals,): log-odds that a photo is like the centres
+    gate_bias: float
     healthy_slack: float  # how far the log-odds of disease may fall below the base model's
     sick_slack: float  # and rise above
 
@@ -123,9 +129,11 @@ class Farm:
                 base.disease_odds + self.sick_slack,
             )
         )
-        to_rivals = nearness(distances(embeddings, self.rivals))
-        reach = np.minimum(self.reach, self.rival_reach * to_rivals)
-        say = sigmoid(np.log(reach / nearness(apart)) / _GATE_SOFTNESS)
+        within = np.log(self.reach / nearness(apart)) - self.wariness * base.sureness(classes)
+        likeness = kernel(np.hstack([apart, distances(embeddings, self.rivals)]), self.width)
+        say = sigmoid(within / _GATE_SOFTNESS) * sigmoid(
+            likeness @ self.gate_weights + self.gate_bias
+        )
         return Opinion(
             base.chances + say[:, None] * (own - base.chances),
             base.disease + say * (disease - base.disease),

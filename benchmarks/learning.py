@@ -1,0 +1,143 @@
+"""What `leafcheck learn` gains on a farm, and what it costs elsewhere. Choose on `calibration`."""
+
+import csv
+import tempfile
+import time
+from collections.abc import Callable
+from dataclasses import replace
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+import typer
+
+from app.cli.labelled import print_table
+from app.cli.learning import learn_into
+from app.confidence.verdict import Reason
+from app.diagnosis.pipeline import Pipeline
+from app.diagnosis.workers import Workers
+from app.errors import PhotoError
+from app.fitting.dataset import Answers
+from app.fitting.examples import Examples
+from app.fitting.labels import Reading
+from app.fitting.learning import learn
+from app.fitting.learnt_folder import stored_examples
+from app.model import SHIPPED_MODEL
+from app.settings import Settings
+from benchmarks.inputs import data_folder
+
+# Source, photos a label, the split that they are drawn from, and the one whose rest is scored.
+_FARMS = {
+    "test": [
+        ("olive", 20, "calibration", "calibration"),
+        ("mango", 20, "test", "test"),
+        ("sylhet", 10, "calibration", "test"),
+    ],
+    "calibration": [
+        (source, count, "calibration", "calibration")
+        for source, count in {"olive": 20, "sylhet": 6, "chilli": 6, "pld": 7, "tom2024": 9}.items()
+    ],
+}
+_COLUMNS = ("Taught", "Top-1", "High", "High right", "Healthy", "Refused")
+_ELSEWHERE = ("PlantDoc top-1", "High", "High right", "Non-leaves refused", "Other plants high")
+
+Observe = Callable[[str, str], Examples]  # the photos of a source in a split
+
+
+def measure(split: str = "test", model: Path = SHIPPED_MODEL, draws: int = 5) -> None:
+    workers = Workers(Settings(model=model))
+
+    @cache
+    def observe(source: str, split: str) -> Examples:
+        rows = _rows(source, split)
+        results = workers.observe_files(data_folder() / row["path"] for row in rows)
+        outputs = [seen.output for _, seen in results if not isinstance(seen, PhotoError)]
+        photos = Examples.of([row["detail"] or row["label"] for row in rows], outputs)
+        return replace(photos, groups=np.array([row["group"] for row in rows]))
+
+    examples = stored_examples(model, workers.pipeline.model, print)
+    accuracy(workers.pipeline, examples, observe, split, draws)
+    _serving_time(model)
+
+
+def accuracy(
+    base: Pipeline, examples: Examples | None, observe: Observe, split: str, draws: int
+) -> None:
+    others = [observe(source, split) for source in ("plantdoc", "everyday", "medicinal")]
+    before = [photos.dataset(base.classes).answers(base.params) for photos in others]
+    on_farm, elsewhere = [], [["nothing", *_percent(_elsewhere(*before))]]
+    for source, count, drawn_from, scored_on in _FARMS[split]:
+        pool, figures = observe(source, drawn_from), []
+        for seed in range(draws):
+            taught = _draw(pool, count, np.random.default_rng(seed))
+            rest = pool[~taught] if scored_on == drawn_from else observe(source, scored_on)
+            lesson = learn(base.classes, base.params, pool[taught], examples)
+            params = lesson.thresholds(base.params).params
+            own, *after = (lesson.outputs(photos).answers(params) for photos in (rest, *others))
+            figures.append([*_on_farm(own), *_elsewhere(*after)])
+        cells = _percent(np.mean(figures, axis=0).tolist())
+        on_farm.append([f"{source}, {count} a label", *cells[:5]])
+        elsewhere.append([source, *cells[5:]])
+    print_table(f"The farm's other photos, mean of {draws} draws", _COLUMNS, on_farm)
+    print_table("Other photos afterwards", ["Taught", *_ELSEWHERE], elsewhere)
+
+
+def _draw(photos: Examples, count: int, rng: np.random.Generator) -> np.ndarray:
+    """Whole groups, until each label has its count."""
+    _, group = np.unique(photos.groups, return_inverse=True)
+    order = np.argsort(rng.permutation(len(photos))[group], kind="stable")
+    chosen = [order[photos.labels[order] == label][:count] for label in np.unique(photos.labels)]
+    return np.isin(group, group[np.concatenate(chosen)])
+
+
+def _on_farm(answers: Answers) -> list[float]:
+    return [
+        *_naming(answers),
+        (answers.verdicts[answers.healthy] == "healthy").mean(),
+        answers.gave(Reason.NOT_A_LEAF, Reason.UNFAMILIAR_PLANT, Reason.UNFAMILIAR_SYMPTOMS).mean(),
+    ]
+
+
+def _elsewhere(plantdoc: Answers, non_leaves: Answers, other_plants: Answers) -> list[float]:
+    refused = (non_leaves.confidence_labels == "low") & (non_leaves.verdicts == "uncertain")
+    return [*_naming(plantdoc), refused.mean(), (other_plants.confidence_labels == "high").mean()]
+
+
+def _naming(answers: Answers) -> list[float]:
+    high = answers.confidence_labels == "high"
+    return [answers.right.mean(), high.mean(), answers.right[high].mean() if high.any() else np.nan]
+
+
+def _percent(shares: list[float]) -> list[str]:
+    return [f"{share:.1%}" for share in shares]
+
+
+def _rows(source: str, split: str) -> list[dict[str, str]]:
+    with (data_folder() / "photos.csv").open(encoding="utf-8") as file:
+        rows = csv.DictReader(file)
+        return [row for row in rows if (row["source"], row["split"]) == (source, split)]
+
+
+def _serving_time(model: Path) -> None:
+    """With as many photos as a folder ever compares with; the two models take turns."""
+    rows = [*_rows("tom2024", "train"), *_rows("chilli", "train")]
+    with tempfile.TemporaryDirectory() as scratch:
+        table, out = Path(scratch, "labels.tsv"), Path(scratch, "farm")
+        folder = data_folder().resolve()
+        lines = (f"{folder / row['path']}\t{row['detail'] or row['label']}" for row in rows)
+        table.write_text("\n".join(["path\tlabel", *lines]), encoding="utf-8")
+        learn_into(out, table, Reading(takes_new_labels=True), Settings(model=model))
+        pipelines = [Pipeline(model), Pipeline(out)]
+    photos = [(folder / row["path"]).read_bytes() for row in _rows("plantdoc", "calibration")]
+    spent_s = np.zeros((len(photos), 2))
+    for row, photo in enumerate(photos):
+        for column, pipeline in enumerate(pipelines):
+            started = time.process_time()
+            pipeline.diagnose([pipeline.observe("", photo)])
+            spent_s[row, column] = time.process_time() - started
+    before, after = 1000 * np.median(spent_s, axis=0)
+    print(f"CPU ms a photo: {before:.2f}, and {after:.2f} after learning {len(rows)} photos")
+
+
+if __name__ == "__main__":
+    typer.run(measure)
