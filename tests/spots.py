@@ -46,4 +46,5 @@ def assert_marks_the_spot(pixels):
     red, green, blue = np.moveaxis(pixels[..., :3].astype(int), -1, 0)
     outline = bounds((red > 200) & (green < 90) & (blue > 150))
     np.testing.assert_allclose(outline, SPOT, atol=0.025)
-    np.testing.assert_allclose(bounds(green > 200), SPOT, atol=0.025)
+    white = np.pad(green[2:-2, 2:-2] > 200, 2)  # a screenshot's edge may catch the page
+    np.testing.assert_allclose(bounds(white), SPOT, atol=0.025)

@@ -59,7 +59,7 @@ def guide_texts(guide: Guide) -> Iterator[str]:
     """What `described` translates. Sources keep the titles under which they were published."""
     yield from (guide.cause, guide.symptoms, guide.tell_tale)
     for other in guide.look_alikes:
-        yield from [other.how_to_tell] if other.class_name else [other.name, other.how_to_tell]
+        yield from (other.name, other.how_to_tell)
     yield from guide.first_steps
 
 

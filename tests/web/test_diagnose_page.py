@@ -151,11 +151,12 @@ def test_small_and_undecodable_files_are_sent_as_they_are(opened, sick):
         assert upload_of(opened, file) == file
 
 
-def test_a_bad_file_is_named_and_can_be_removed(opened, sick, tmp_path):
+def test_a_bad_file_alone_is_marked_and_another_can_follow(opened, sick, tmp_path):
     (tmp_path / "notes.jpg").write_text("not a photo")
-    opened.set_input_files("#choose-input", [sick[0], tmp_path / "notes.jpg"])
-    expect(opened.locator("#error")).to_contain_text('"notes.jpg"')
-    answered(opened, lambda: opened.get_by_label("Remove notes.jpg").press("Enter"))
+    opened.set_input_files("#choose-input", tmp_path / "notes.jpg")
+    expect(opened.locator("#photos .faulty")).to_contain_text("isn't supported")
+    expect(opened.locator("#error")).to_contain_text("No photo could be used")
+    assert len(choose(opened, sick[0])["photos"]) == 1
     expect(opened.locator("#error")).to_be_empty()
 
 
