@@ -14,6 +14,7 @@ LOCALES = Path(__file__).with_name("locales")
 CODES = tuple(sorted(path.stem.replace("_", "-") for path in LOCALES.glob("*.po")))
 ENGLISH = "en"
 
+_LONGEST_HEADER = 1000
 _WEIGHTED_TAG = re.compile(r"([\w*-]+)\s*(?:;\s*q=([01](?:\.\d*)?))?", re.IGNORECASE)
 
 
@@ -66,7 +67,8 @@ def negotiate(lang: str = "", accept_language: str = "") -> Language:
     >>> negotiate("", "de, fr;q=0.5, pt-BR;q=0.8").code, negotiate("ES", "fr").code
     ('pt', 'es')
     """
-    weighted = [(tag, float(q or 1)) for tag, q in _WEIGHTED_TAG.findall(accept_language)]
+    choices = _WEIGHTED_TAG.findall(accept_language[:_LONGEST_HEADER])
+    weighted = [(tag, float(q or 1)) for tag, q in choices]
     accepted = [tag for tag, q in sorted(weighted, key=lambda pair: -pair[1]) if q > 0]
     offered = {code.lower(): code for code in CODES}
     for tag in (lang, *accepted):
