@@ -28,7 +28,8 @@ export class Photo {
   constructor(file, name, onChange) {
     this.name = name;
     this.#shrunk = shrink(file).catch((error) => this.blame(error));
-    const toggle = () => {
+    const toggle = ({ detail: taps }) => {
+      if (taps > 1) return; // the page may have scrolled another × under the finger
       this.isRemoved = !this.isRemoved;
       this.annotate();
       (this.isRemoved ? this.#undo : this.#remove).focus({ preventScroll: true });
