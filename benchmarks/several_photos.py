@@ -8,9 +8,10 @@ import typer
 
 from app.confidence.onset import Onset
 from app.confidence.verdict import Reason
+from app.diagnosis.frames import EarlierResult
 from app.diagnosis.pipeline import Observation, Pipeline
 from app.diagnosis.replies import Diagnosis
-from app.diagnosis.series import EarlierResult, score_series
+from app.diagnosis.series import score_series
 from app.diagnosis.workers import Workers
 from app.fitting.labels import read_labels
 from app.fitting.statistics import calibration_error

@@ -46,4 +46,4 @@ def test_series_order(tmp_path, photos, by_time):
         Image.open(leaf).save(
             tmp_path / f"day{20 - day if by_time else day}.jpg", exif=exif, quality=95
         )
-    assert "Onset: photo 2," in leafcheck("series", tmp_path).stdout
+    assert "Onset: Photo 3, day10.jpg" in leafcheck("series", tmp_path).stdout

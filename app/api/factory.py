@@ -6,7 +6,7 @@ from fastapi import Depends, FastAPI, Request, Response
 from fastapi.middleware.cors import CORSMiddleware
 from starlette.exceptions import HTTPException
 
-from app.api import diagnosis_routes, info_routes, series_routes
+from app.api import diagnosis_routes, info_routes, review_routes, series_routes
 from app.api.auth import require_key
 from app.api.exchange import ExchangeMiddleware
 from app.api.pages import add_pages
@@ -38,7 +38,12 @@ def create_app(settings: Settings) -> FastAPI:
         generate_unique_id_function=lambda route: route.name,
     )
     app.state.service = service = Service(settings)
-    for router in (diagnosis_routes.router, series_routes.router, info_routes.router):
+    for router in (
+        diagnosis_routes.router,
+        series_routes.router,
+        review_routes.router,
+        info_routes.router,
+    ):
         app.include_router(
             router, dependencies=[Depends(require_key)], responses=documented(Code.UNAUTHORIZED)
         )

@@ -7,14 +7,12 @@ from pydantic_core import PydanticKnownError
 
 from app.confidence.params import CalibrationParams, SeriesParams
 from app.diagnosis.pipeline import DEFAULT_TOP_K
-from app.diagnosis.series import EarlierResult
 from app.errors import InputError
 from app.model.classes import Classes
 from app.schema import Schema, invalid_as
 
 MAX_IDENTIFY_PHOTOS = 6
 MAX_SERIES_PHOTOS = 64
-MAX_SCORED_FRAMES = 2000
 
 # A client that was written for PlantVillage's classes also works with a model that has fewer.
 _LEAST_TOP_K_LIMIT = 38
@@ -65,11 +63,6 @@ class SeriesOverrides(SeriesParams, json_schema_extra=_without_defaults):
 
 class SeriesFields(SeriesOverrides, PhotoFields):
     pass
-
-
-class ScoreRequest(SeriesOverrides):
-    frames: list[EarlierResult] = Field(min_length=1, max_length=MAX_SCORED_FRAMES, fail_fast=True)
-    """In order."""
 
 
 Fields = TypeVar("Fields", bound=PhotoFields)

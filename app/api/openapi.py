@@ -8,13 +8,14 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
-from app.api.forms import PLANT_ID_MEANING, ScoreRequest, top_k_limit
+from app.api.forms import PLANT_ID_MEANING, top_k_limit
 from app.api.problems import Problem
 from app.images import FORMAT_NAMES, MAX_PHOTO_BYTES
 from app.model.classes import Classes
 from app.schema import Schema
 
 _REFERENCE = "#/components/schemas/{model}"
+_JSON_BODIES: list[type[Schema]] = []
 
 
 def photos_body(fields: type[Schema], max_photos: int) -> dict[str, Any]:
@@ -51,16 +52,24 @@ def photos_body(fields: type[Schema], max_photos: int) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": content}, "parameters": parameters}
 
 
-def json_body(kind: type[Schema], example_name: str) -> dict[str, Any]:
+def json_body(kind: type[Schema], example_name: str = "") -> dict[str, Any]:
+    _JSON_BODIES.append(kind)
     schema = {"$ref": _REFERENCE.format(model=kind.__name__)}
-    content = {"application/json": {"schema": schema, "example": _recorded(example_name)}}
+    example = {"example": _recorded(example_name)} if example_name else {}
+    content = {"application/json": {"schema": schema, **example}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def file_body() -> dict[str, Any]:
+    content = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
     return {"requestBody": {"required": True, "content": content}}
 
 
 def document(app: FastAPI) -> dict[str, Any]:
     spec, classes = copy.deepcopy(app.openapi()), app.state.service.pipeline.classes
     _, extra = models_json_schema(
-        [(Problem, "serialization"), (ScoreRequest, "validation")], ref_template=_REFERENCE
+        [(Problem, "serialization"), *((kind, "validation") for kind in _JSON_BODIES)],
+        ref_template=_REFERENCE,
     )
     spec["components"]["schemas"] |= extra["$defs"]
     _add_classes(spec, classes)

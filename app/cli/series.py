@@ -1,66 +1,110 @@
+import json
+from enum import StrEnum
 from pathlib import Path
+from posixpath import basename
 from typing import Annotated
 
 import typer
 
-from app.cli.options import CalibrationFile, ModelFolder, PlantId, SummaryFormat, settings_with
+from app.cli.options import CalibrationFile, ModelFolder, PlantId, settings_with
 from app.cli.terminal import note, plain, with_progress
-from app.diagnosis.series import EarlierResult, Series, score_series
-from app.diagnosis.workers import Workers
+from app.diagnosis.folders import FolderPhoto, FolderSeries, Order, score_folders
+from app.diagnosis.frames import EarlierResult, Frame, frames_of
+from app.diagnosis.series import Findings, names_class
+from app.diagnosis.series_table import series_table
+from app.diagnosis.workers import Workers, printable
 from app.errors import InputError, PhotoError
-from app.images import capture_time, find_photos
+from app.images import find_photos
+
+
+class Format(StrEnum):
+    TABLE = "table"
+    JSON = "json"
+    TSV = "tsv"
 
 
 def series(
     folder: Annotated[Path, typer.Argument(exists=True, file_okay=False)],
-    output: Annotated[SummaryFormat, typer.Option("--format")] = SummaryFormat.TABLE,
+    output: Annotated[Format, typer.Option("--format")] = Format.TABLE,
     plant: PlantId = "",
     model: ModelFolder = None,
     calibration: CalibrationFile = None,
 ) -> None:
-    """Follow one plant through a folder of photos, ordered by capture time, else by name."""
-    paths = _in_order(folder)
-    workers = Workers(settings_with(model=model, calibration=calibration))
-    hint, results = workers.pipeline.classes.plant_index(plant), []
-    for path, result in with_progress(workers.observe_files(paths), len(paths)):
-        if isinstance(result, PhotoError):
-            raise InputError(f"{path} {result}.")
-        results.append(EarlierResult.of(workers.pipeline.diagnose([result], hint)))
-    scored = score_series(results, workers.pipeline.params, workers.pipeline.classes)
-    print(scored.model_dump_json() if output is SummaryFormat.JSON else _summary(scored))
+    """Follow a plant through each folder of photos, ordered by capture time, else by name.
 
-
-def _in_order(folder: Path) -> list[Path]:
+    The exit status is 1 if any photo could not be read.
+    """
     paths = list(find_photos(folder))
     if not paths:
         raise InputError(f"No photos were found in {folder}.")
-    times = {path: taken for path in paths if (taken := capture_time(path))}
-    if len(times) == len(paths):
-        return sorted(paths, key=times.__getitem__)
-    if times:
-        note(f"Ordered by name: {len(paths) - len(times)} of the photos have no capture time.")
-    return paths
+    workers = Workers(settings_with(model=model, calibration=calibration))
+    params, classes = workers.pipeline.params, workers.pipeline.classes
+    photos = _diagnose(paths, folder, workers, classes.plant_index(plant))
+    folders = score_folders(photos, params, classes)
+
+    results = {photo.path: photo.result for photo in photos if photo.result}
+    if output is Format.TSV:
+        print(series_table(folders, params), end="")
+    else:
+        for scored in folders:
+            frames = frames_of([results[photo.path] for photo in scored.photos], classes)
+            print(_json(scored, frames) if output is Format.JSON else _summary(scored, frames))
+    raise typer.Exit(int(any(scored.unreadable for scored in folders)))
 
 
-def _summary(scored: Series) -> str:
-    lines = [
-        f"{index:>4}  {frame.verdict:<10}{frame.entropy_confidence:.2f}  {plain(frame.filename)}  "
-        f"{frame.prediction.class_name}"
-        for index, frame in enumerate(scored.frames)
-    ]
-    lines += [
-        f"Photos {segment.start} to {segment.end}: {segment.class_name} ({segment.confidence:.2f})"
-        for segment in scored.segments
-    ]
-    if onset := scored.onset:
-        sure = (
-            "at the edge, so perhaps outside the series"
-            if onset.at_edge
-            else f"confidence {onset.confidence:.2f}"
+def _diagnose(
+    paths: list[Path], folder: Path, workers: Workers, hint: int | None
+) -> list[FolderPhoto]:
+    photos, root = [], folder.resolve().name
+    for path, seen in with_progress(workers.observe_files(paths), len(paths)):
+        # From the folder's own name on, as the review page has them.
+        name = Path(printable(root / path.relative_to(folder))).as_posix()
+        if isinstance(seen, PhotoError):
+            note(f"Skipped {path}: it {seen}.")
+            photos.append(FolderPhoto(path=name))
+        else:
+            result = EarlierResult.of(workers.pipeline.diagnose([seen], hint))
+            photos.append(FolderPhoto(path=name, taken_at=seen.taken_at, result=result))
+    return photos
+
+
+def _json(scored: FolderSeries, frames: list[Frame]) -> str:
+    """The reply of /series, with the folder's own fields."""
+    fields = scored.model_dump(mode="json")
+    series = {"frames": [frame.model_dump() for frame in frames], **(fields.pop("findings") or {})}
+    return json.dumps(series | fields | {"needsReview": bool(scored.flags)})
+
+
+def _summary(scored: FolderSeries, frames: list[Frame]) -> str:
+    order = "capture time" if scored.order is Order.CAPTURE_TIME else "name"
+    lines = [f"{scored.folder}, ordered by {order}"]
+    for index, frame in enumerate(frames):
+        top = frame.prediction
+        what = top.class_name if names_class(frame, top.is_healthy) else ", ".join(frame.reasons)
+        sure = frame.entropy_confidence
+        lines.append(
+            f"{index + 1:>4}  {frame.verdict:<10}{sure:.2f}  {_file(scored, index)}  {what}"
         )
-        lines.append(f"Onset: photo {onset.index}, {sure}")
+    if scored.findings:
+        lines += _findings(scored, scored.findings)
+    lines.append(f"Needs review: {'yes' if scored.flags else 'no'}")
+    lines += [f"  {warning}" for warning in scored.warnings]
+    return "".join(f"{plain(line)}\n" for line in lines)
+
+
+def _findings(scored: FolderSeries, findings: Findings) -> list[str]:
+    lines = [
+        f"Photos {run.start + 1} to {run.end + 1}: {run.class_name} ({run.confidence:.2f})"
+        for run in findings.segments
+    ]
+    if onset := findings.onset:
+        sure = "at the edge" if onset.at_edge else f"confidence {onset.confidence:.2f}"
+        lines.append(f"Onset: Photo {onset.index + 1}, {_file(scored, onset.index)}, {sure}")
     else:
         lines.append("Onset: none")
-    lines.append(f"Model confidence: {scored.model_confidence:.2f}")
-    lines.append(f"Needs review: {'yes' if scored.needs_review else 'no'}")
-    return "\n".join(lines)
+    return [*lines, f"Model confidence: {findings.model_confidence:.2f}"]
+
+
+def _file(scored: FolderSeries, index: int) -> str:
+    photo = scored.photos[index]
+    return basename(photo.path) + (f", {photo.taken_at}" if photo.taken_at else "")

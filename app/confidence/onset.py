@@ -1,10 +1,14 @@
 """Find the photo at which a disease first shows."""
 
+import math
+
 import numpy as np
 
 from app.confidence.params import OnsetRule, SeriesParams
 from app.confidence.scaling import Floats, softmax
 from app.schema import Schema
+
+_RECOVERY = 0.1  # the chance that a sick plant looks healthy again by the next photo
 
 
 class Onset(Schema):
@@ -19,25 +23,36 @@ class Onset(Schema):
     peak: float
     """The curve at `index`."""
     at_edge: bool
-    """The curve is highest at the first or last photo, so the onset may lie outside the series."""
+    """The curve is highest at the first or last usable photo: the onset may lie outside them."""
     curve: list[float]
     """For each photo, the belief that the disease first shows there. It sums to 1 − P(never)."""
 
 
 def onset_curve(disease_probabilities: Floats, frame_error_rate: float) -> Floats:
-    """The posterior of one change from healthy to diseased.
+    """The posterior of the first diseased photo, for a plant that may recover and relapse.
 
     Beforehand, "never" is as likely as all the photos together. A photo at 0.5 is no evidence.
     """
     tempered = 0.5 + (1 - 2 * frame_error_rate) * (disease_probabilities - 0.5)
-    evidence_from_here_on = np.log(tempered / (1 - tempered))[::-1].cumsum()[::-1]
-    never = np.log(len(tempered))
-    return softmax(np.append(evidence_from_here_on, never))[:-1]
+    count = len(tempered)
+    relapse = 1 / (2 * count)  # as likely as a first onset at that photo
+    # From the last photo back: the log-odds of those from here on, against all being healthy.
+    if_sick, if_recovered, starts = 0.0, 0.0, []
+    for log_odds in np.log(tempered / (1 - tempered))[::-1].tolist():
+        starts.append(log_odds + if_sick)
+        if_sick = _log_mean(starts[-1], if_recovered, 1 - _RECOVERY)
+        if_recovered = _log_mean(starts[-1], if_recovered, relapse)
+    return softmax(np.array([*reversed(starts), math.log(count)]))[:-1]
 
 
-def read_onset(curve: Floats, params: SeriesParams) -> Onset | None:
-    if curve.sum() <= 0.5 + 1e-9:
-        return None
+def _log_mean(first: float, second: float, share_of_first: float) -> float:
+    top = max(first, second)
+    return top + math.log(
+        share_of_first * math.exp(first - top) + (1 - share_of_first) * math.exp(second - top)
+    )
+
+
+def read_onset(curve: Floats, params: SeriesParams) -> Onset:
     maxima = _local_maxima(curve)
     index = max((at for at in maxima if 0 < at < len(curve) - 1), key=curve.item, default=None)
     edge = 0 if curve[0] >= curve[-1] else len(curve) - 1

@@ -1,5 +1,6 @@
 """Split a series into runs of one class."""
 
+from collections.abc import Sequence
 from itertools import groupby
 
 from app.confidence.scaling import Floats
@@ -18,27 +19,25 @@ class Segment(Schema):
     """The mean probability of its class from `start` to `end`, dropped photos included."""
 
 
-def find_segments(
-    probabilities: Floats, min_length: int, classes: Classes
-) -> tuple[list[Segment], list[int]]:
-    """The segments of (photos, classes) probabilities, and the photos whose runs were dropped."""
-    top: list[int] = probabilities.argmax(axis=1).tolist()
-    kept: list[int] = []
-    dropped: list[int] = []
-    for _, photos in groupby(range(len(top)), top.__getitem__):
-        run = list(photos)
-        (kept if len(run) >= min(min_length, len(top)) else dropped).extend(run)
+def long_runs(values: Sequence[object], min_length: int) -> list[int]:
+    """The positions that lie in a long enough run of equal values."""
+    runs = (list(run) for _, run in groupby(range(len(values)), values.__getitem__))
+    return [index for run in runs if len(run) >= min(min_length, len(values)) for index in run]
 
-    segments = []
-    for class_index, photos in groupby(kept, top.__getitem__):
-        run = list(photos)
-        segments.append(
-            Segment(
-                start=run[0],
-                end=run[-1],
-                class_index=class_index,
-                class_name=classes[class_index].class_name,
-                confidence=probabilities[run[0] : run[-1] + 1, class_index].mean(),
-            )
+
+def find_segments(
+    named: Sequence[int | None], kept: Sequence[int], probabilities: Floats, classes: Classes
+) -> list[Segment]:
+    """Joins the `kept` photos by the class `named` for each. Those with none make no segment."""
+    runs = ((key, list(run)) for key, run in groupby(kept, named.__getitem__))
+    return [
+        Segment(
+            start=run[0],
+            end=run[-1],
+            class_index=class_index,
+            class_name=classes[class_index].class_name,
+            confidence=probabilities[run[0] : run[-1] + 1, class_index].mean(),
         )
-    return segments, dropped
+        for class_index, run in runs
+        if class_index is not None
+    ]

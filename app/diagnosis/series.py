@@ -1,97 +1,135 @@
 """Score an ordered series from its photos' results, with no inference."""
 
 from collections.abc import Sequence
+from enum import StrEnum
+from itertools import takewhile
 
 import numpy as np
-from pydantic import Field, ValidationInfo, field_validator
 
 from app.confidence.entropy import entropy_confidence
 from app.confidence.onset import Onset, onset_curve, read_onset
 from app.confidence.params import CalibrationParams, SeriesParams
-from app.confidence.segments import Segment, find_segments
-from app.confidence.verdict import UNUSABLE, Reason, Verdict
-from app.diagnosis.replies import Diagnosis, Prediction
-from app.model.classes import MOST_CLASSES, Classes
-from app.schema import Probability, Schema
+from app.confidence.segments import Segment, find_segments, long_runs
+from app.confidence.verdict import DOUBTFUL, UNUSABLE, Reason, Verdict
+from app.diagnosis.frames import EarlierResult, Frame, frames_of
+from app.model.classes import Classes
+from app.schema import Schema
+
+_REFUSALS = UNUSABLE | DOUBTFUL | {Reason.PHOTOS_DISAGREE}
 
 
-class EarlierResult(Schema):
-    """A frame from `/series`, or a whole reply from `/identify`; other fields are ignored."""
-
-    filename: str = ""
-    verdict: Verdict
-    reasons: list[Reason] = []
-    disease_probability: Probability
-    probabilities: list[Probability] = Field(min_length=2, max_length=MOST_CLASSES)
-    """Of every served class, in class-index order, summing to 1."""
-
-    @field_validator("probabilities")
-    @classmethod
-    def _check_distribution(cls, probabilities: list[float], info: ValidationInfo) -> list[float]:
-        """The context, if any, is the model's classes."""
-        if info.context and len(probabilities) != len(info.context):
-            raise ValueError(f"there must be {len(info.context)}, one for each class")
-        if abs(sum(probabilities) - 1) > 0.02:
-            raise ValueError("they must sum to 1")
-        return probabilities
-
-    @staticmethod
-    def of(diagnosis: Diagnosis) -> "EarlierResult":
-        return EarlierResult(filename=diagnosis.photos[0].filename, **dict(diagnosis))
+class Flag(StrEnum):
+    SERIES_THRESHOLD = "series_threshold"
+    SEGMENT_THRESHOLD = "segment_threshold"
+    ONSET_AT_EDGE = "onset_at_edge"
+    STRAY_DISEASED_PHOTO = "stray_diseased_photo"
+    UNREADABLE_PHOTO = "unreadable_photo"
 
 
-class Frame(EarlierResult):
-    prediction: Prediction
-    entropy_confidence: float
-
-
-class Series(Schema):
-    frames: list[Frame]
-    """Each photo's own result; their `entropyConfidence` is the confidence curve."""
+class Findings(Schema):
     model_confidence: float
     """The mean of the confidence curve."""
     segments: list[Segment]
-    """Runs of one class, after short runs are dropped and equal neighbours joined."""
+    """Runs of one class that the model named. Short runs are dropped, and neighbours joined."""
     diseased_frames: list[int]
     """Every photo whose own verdict is `diseased`."""
     needs_review: bool
-    """A threshold was missed, a dropped run held a diseased photo, or the onset is at an edge."""
+    """Whether there are any `flags`."""
+    flags: list[Flag]
+    """Why it needs review."""
     onset: Onset | None
-    """Null when it is at least as likely as not that no disease ever shows."""
+    """Null when there is no run of diseased photos, and disease is no likelier than not."""
     settings: SeriesParams
     """The thresholds and rule that were applied."""
+
+
+class Series(Findings):
+    frames: list[Frame]
+    """Each photo's own result; their `entropyConfidence` is the confidence curve."""
 
 
 def score_series(
     results: Sequence[EarlierResult], params: CalibrationParams, classes: Classes
 ) -> Series:
+    findings = findings_of(results, params, classes)
+    return Series(frames=frames_of(results, classes), **vars(findings))
+
+
+def findings_of(
+    results: Sequence[EarlierResult], params: CalibrationParams, classes: Classes
+) -> Findings:
     probabilities = np.array([result.probabilities for result in results])
-    curve = entropy_confidence(probabilities)
-    segments, dropped = find_segments(probabilities, params.min_segment_length, classes)
-    diseased = [index for index, result in enumerate(results) if result.verdict is Verdict.DISEASED]
-    disease = [
-        result.disease_probability if UNUSABLE.isdisjoint(result.reasons) else 0.5
-        for result in results
+    mean_confidence = entropy_confidence(probabilities).mean()
+    named = [
+        top if names_class(result, classes.is_healthy[top]) else None
+        for result, top in zip(results, probabilities.argmax(axis=1).tolist(), strict=True)
     ]
-    onset = read_onset(onset_curve(np.array(disease), params.frame_error_rate), params)
-    return Series(
-        frames=[
-            Frame(
-                **dict(result),
-                prediction=Prediction.of(row.argmax(), row, classes),
-                entropy_confidence=sure,
-            )
-            for result, row, sure in zip(results, probabilities, curve, strict=True)
-        ],
-        model_confidence=curve.mean(),
+    kept = long_runs(named, params.min_segment_length)
+    segments = find_segments(named, kept, probabilities, classes)
+    in_segments = {index for index in kept if named[index] is not None}
+    # A run of photos with no class is as doubtful as a segment can be, and so is having none.
+    is_covered = segments and len(in_segments) == len(kept)
+    weakest = min(segment.confidence for segment in segments) if is_covered else 0
+
+    diseased = [index for index, result in enumerate(results) if result.verdict is Verdict.DISEASED]
+    onset = _onset(results, params)
+    sick_from = onset.index - params.window if onset else len(results)
+    raised = {
+        Flag.SERIES_THRESHOLD: mean_confidence < params.series_threshold,
+        Flag.SEGMENT_THRESHOLD: weakest < params.segment_threshold,
+        Flag.ONSET_AT_EDGE: onset and onset.at_edge,
+        Flag.STRAY_DISEASED_PHOTO: any(
+            index < sick_from or index not in in_segments for index in diseased
+        ),
+    }
+    return Findings(
+        model_confidence=mean_confidence,
         segments=segments,
         diseased_frames=diseased,
-        needs_review=bool(
-            curve.mean() < params.series_threshold
-            or any(segment.confidence < params.segment_threshold for segment in segments)
-            or set(dropped) & set(diseased)
-            or (onset and onset.at_edge)
-        ),
+        needs_review=any(raised.values()),
+        flags=[flag for flag, applies in raised.items() if applies],
         onset=onset,
-        settings=SeriesParams(**dict(params)),
+        settings=SeriesParams(**vars(params)),
     )
+
+
+def names_class(result: EarlierResult, is_top_healthy: bool) -> bool:
+    """Whether the model stands by its top class."""
+    is_refused = not _REFUSALS.isdisjoint(result.reasons)
+    is_unexplained = Reason.UNFAMILIAR_SYMPTOMS in result.reasons
+    return not (is_refused or is_unexplained or (is_top_healthy and _looks_sick(result)))
+
+
+def _looks_sick(result: EarlierResult) -> bool:
+    return result.verdict is Verdict.DISEASED or result.disease_probability > 0.5
+
+
+def _onset(results: Sequence[EarlierResult], params: CalibrationParams) -> Onset | None:
+    usable = _evidence(results)
+    if not usable:
+        return None
+    disease = np.array([results[index].disease_probability for index in usable])
+    curve = onset_curve(disease, params.frame_error_rate)
+    is_diseased = [results[index].verdict is Verdict.DISEASED for index in usable]
+    has_run = any(is_diseased[at] for at in long_runs(is_diseased, params.min_segment_length))
+    if curve.sum() <= 0.5 + 1e-9 and not has_run:
+        return None
+    onset, whole_curve = read_onset(curve, params), np.zeros(len(results))
+    whole_curve[usable] = curve
+    return onset.model_copy(update={"index": usable[onset.index], "curve": whole_curve.tolist()})
+
+
+def _evidence(results: Sequence[EarlierResult]) -> list[int]:
+    """The photos that say something about the plant's health."""
+    usable = [index for index, result in enumerate(results) if UNUSABLE.isdisjoint(result.reasons)]
+
+    def is_foreign(index: int) -> bool:
+        result = results[index]
+        is_refused = result.verdict is Verdict.UNCERTAIN and _REFUSALS & set(result.reasons)
+        return bool(is_refused) and not _looks_sick(result)
+
+    # A plot's label or a weed doesn't show that the plant which follows was healthy until then.
+    rest = usable[len(list(takewhile(is_foreign, usable))) :]
+    if rest and _REFUSALS.isdisjoint(results[rest[0]].reasons) and _looks_sick(results[rest[0]]):
+        return rest
+    return usable
