@@ -5,8 +5,14 @@ import io
 import shutil
 
 from axe_playwright_python.sync_playwright import Axe
+from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
+from tests.models import COLOURS
+
+# The classes of the `cassava` server's model, which goes by colour alone.
+CASSAVA = ["Cassava___Mosaic", "Cassava___healthy", "Cassava___Brown_streak", "not_a_leaf"]
+MOSAIC, HEALTHY, STREAK, NO_LEAF = range(4)
 PHONE = {"width": 340, "height": 700}
 BUSY = {"status": 503, "headers": {"Retry-After": "1"}, "json": {"code": "busy", "detail": "Busy."}}
 
@@ -38,6 +44,18 @@ def copy_photos(folder, sources):
     return folder
 
 
+def paint(folder, colours, taken_at=None):
+    """`colours` maps each new path, under `folder`, to a position in COLOURS. No two are alike."""
+    for name, colour in colours.items():
+        path, exif = folder / name, Image.Exif()
+        exif[ExifTags.Base.ImageDescription] = ascii(path)
+        if taken := (taken_at or {}).get(name):
+            exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = taken
+        path.parent.mkdir(parents=True, exist_ok=True)
+        Image.new("RGB", (64, 48), COLOURS[colour]).save(path, exif=exif.tobytes())
+    return folder
+
+
 class Review:
     def __init__(self, page, url):
         self.page, self.tiles = page, page.locator("#grid li")
@@ -45,12 +63,14 @@ class Review:
         expect(page.locator("#intake")).to_be_visible()
 
     def add(self, folder, count):
-        drop(self.page, folder)
+        """`count` is of all the photos that then have an answer."""
+        with self.page.expect_response("**/batch-rules"):  # asked for as a run starts
+            drop(self.page, folder)
         self.wait_for(count)
 
     def wait_for(self, count):
-        expect(self.tiles).to_have_count(count)
         expect(self.page.locator("#run")).to_be_hidden()
+        expect(self.page.locator("#page-text")).to_contain_text(f"of {count:,} photo")
 
     def reload(self):
         self.page.reload()
@@ -68,6 +88,17 @@ class Review:
         self.page.click("#checker-save")
         self.page.keyboard.press("Escape")
 
+    def label_folder(self, folder, plant, problem):
+        self.page.select_option("#folder-filter", folder)
+        press(self.page, "Select all")
+        press(self.page, "Label…")
+        self.page.select_option("#labeller-label", label="A new plant or problem…")
+        self.page.fill("#labeller-plant", plant)
+        self.page.fill("#labeller-problem", problem)
+        press(self.page, "Save label")
+        expect(self.page.locator("#labeller")).to_be_hidden()
+        self.page.select_option("#folder-filter", label="All folders")
+
     def export_text(self):
         press(self.page, "Export")
         with self.page.expect_download() as download:
@@ -79,7 +110,7 @@ class Review:
         """Each path's label, confidence and origin."""
         text = io.StringIO(self.export_text().removeprefix("\ufeff"))
         _, *rows = csv.reader(text, delimiter="\t")
-        return {path.removeprefix("./"): tuple(rest) for path, *rest in rows}
+        return {path.removeprefix("./"): tuple(rest[:3]) for path, *rest in rows}
 
     def import_bytes(self, content, name="labels.csv"):
         file = {"name": name, "mimeType": "text/csv", "buffer": content}

@@ -1,7 +1,9 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.browsing import Review, copy_photos
+from tests.models import colour_model
+from tests.running import Server
+from tests.web.browsing import CASSAVA, Review, copy_photos
 
 expect.set_options(timeout=60_000)
 
@@ -48,3 +50,20 @@ def field(tmp_path, sick, healthy, not_a_leaf):
 @pytest.fixture
 def review(page, server):
     return Review(page, server.url)
+
+
+@pytest.fixture(scope="session")
+def cassava_model(tmp_path_factory):
+    return colour_model(tmp_path_factory.mktemp("cassava"), CASSAVA)
+
+
+@pytest.fixture(scope="session")
+def cassava(tmp_path_factory, cassava_model):
+    running = Server(tmp_path_factory.mktemp("server") / "log", model=cassava_model)
+    yield running
+    running.stop()
+
+
+@pytest.fixture
+def cassava_review(page, cassava):
+    return Review(page, cassava.url)

@@ -1,9 +1,13 @@
 import csv
 import io
+import unicodedata
+
+import pytest
+from openpyxl import Workbook
 
 from app.fitting.labels import read_labels
 from tests.models import CLASSES
-from tests.web.browsing import press
+from tests.web.browsing import CASSAVA, HEALTHY, MOSAIC, STREAK, paint, press
 
 AWKWARD = 'field/=é "1", <img src=x>.jpg'
 PEPPER = "Pepper,_bell___healthy"
@@ -48,7 +52,7 @@ def test_bad_rows_are_named_by_line_and_the_rest_are_taken(review, field):
     lines = [
         "path,label,origin",
         "a.jpg,Tomato late blight,",
-        "field/b.jpg,Tomato___Sunburn,corrected",
+        "field/b.jpg,Tomato___Late_blihgt,corrected",
         "",
         "field/b.jpg,other_plant,guessed",
         f"field/b.jpg,{PEPPER},corrected",
@@ -70,3 +74,71 @@ def test_labels_imported_before_their_photos_are_kept(review, field):
     review.add(field, 6)
     rows = review.export()
     assert (rows["field/a.jpg"][0], rows["gone.jpg"][0]) == ("other_plant", "not_a_leaf")
+
+
+def rows_of(review):
+    text = io.StringIO(review.export_text().removeprefix("\ufeff"))
+    return list(csv.reader(text, delimiter="\t"))
+
+
+def workbook(rows):
+    book, file = Workbook(), io.BytesIO()
+    for row in rows:
+        book.active.append(row)
+    book.save(file)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("is_import_first", [False, True])
+def test_a_label_edited_in_a_spreadsheet_is_a_correction(cassava_review, tmp_path, is_import_first):
+    review, name = cassava_review, unicodedata.normalize("NFD", "été")
+    review.add(paint(tmp_path / name, {"a.png": MOSAIC, "b.png": MOSAIC}), 2)
+    press(review.page, "Done")
+    folder = paint(tmp_path / name, {"c.png": MOSAIC, "d.png": MOSAIC})
+    review.add(folder, 4)
+    rows = rows_of(review)
+    rows[1][1], rows[3][1] = "cassava brown streak", "Olive___Peacock spot"
+
+    if is_import_first:
+        press(review.page, "Export")
+        press(review.page, "Clear this batch")
+    assert "Peacock spot on olive" in review.import_bytes(workbook(rows), "edited.xlsx")
+    review.add(folder, 4)
+    assert [(label, origin) for label, _, origin in review.export().values()] == [
+        (CASSAVA[STREAK], "corrected"),
+        (CASSAVA[MOSAIC], "accepted"),
+        ("Olive___Peacock_spot", "corrected"),
+        (CASSAVA[MOSAIC], "model"),
+    ]
+
+
+def test_an_edit_to_a_table_of_release_1_is_found_by_its_confidence(cassava_review, tmp_path):
+    review = cassava_review
+    review.add(paint(tmp_path / "plot", {"a.png": MOSAIC, "b.png": MOSAIC}), 2)
+    rows = [row[:4] for row in rows_of(review)]
+    rows[1][1] = rows[2][1] = CASSAVA[HEALTHY]
+    rows[2][2] = "0.4321"  # some other model's answer
+    assert "Line 3: the label isn't the model's" in review.import_bytes(workbook(rows), "old.xlsx")
+    assert [origin for *_, origin in review.export().values()] == ["corrected", "model"]
+
+
+def test_a_path_alone_finds_a_folder_with_decomposed_accents(cassava_review, tmp_path):
+    review, name = cassava_review, unicodedata.normalize("NFD", "été")
+    review.import_bytes("path,label\nété/a.png,healthy\n".encode())
+    review.add(paint(tmp_path / name, {"a.png": MOSAIC}), 1)
+    assert review.export() == {f"{name}/a.png": (CASSAVA[HEALTHY], "1.0000", "corrected")}
+
+
+def test_a_table_labels_only_the_photos_that_it_was_made_for(cassava_review, tmp_path):
+    review = cassava_review
+    review.add(paint(tmp_path / "card1" / "DCIM", {"1.png": MOSAIC}), 1)
+    review.label("DCIM/1.png")
+    table = review.export_text().encode()
+    press(review.page, "Export")
+    press(review.page, "Clear this batch")
+
+    review.add(paint(tmp_path / "card2" / "DCIM", {"1.png": HEALTHY}), 1)
+    assert "aren't here yet: 1" in review.import_bytes(table)
+    assert review.paths("[data-origin=model]") == ["DCIM/1.png"]
+    review.add((tmp_path / "card1" / "DCIM").rename(tmp_path / "renamed"), 2)
+    assert review.paths("[data-origin=confirmed]") == ["renamed/1.png"]

@@ -18,6 +18,7 @@ def test_the_grid_shows_the_models_answers_least_sure_first(review, server, fiel
     confidences = [float(rows[path][1]) for path in review.paths()]
     assert confidences == sorted(confidences)
     expect(page.locator("#failures li")).to_contain_text(["field/broken.jpg"])
+    expect(page.locator("#notice li")).to_have_text(["field/notes.txt"])
     expect(page.locator(".tile .path", has_text="<img src=x>")).to_have_count(1)
     expect(page.locator(".histogram")).to_have_count(len({row[0] for row in rows.values()}))
 
@@ -67,22 +68,17 @@ def test_decisions_and_undo_survive_a_reload(review, field):
     expect(review.page.locator("#work")).to_be_hidden()
 
 
-def test_a_later_run_changes_no_decided_label(review, field, not_a_leaf):
+def test_a_later_run_changes_no_decided_label(review, field):
     review.add(field, 6)
     review.label("field/a.jpg", WRONG)
     review.page.get_by_label("Flag confidence below").fill("0.01")
     press(review.page, "Done")
     decided = review.export()
 
-    for name in ("a.jpg", "b.jpg"):
-        (field / name).write_bytes(not_a_leaf.read_bytes())
-    with review.page.expect_response("**/identify"):
-        drop(review.page, field)
-    review.wait_for(6)
-    expect(review.page.locator("#notice li")).to_have_text(["field/a.jpg", "field/b.jpg"])
     press(review.page, "Export")
     with review.page.expect_response("**/identify"):
         press(review.page, "Diagnose again")
+    press(review.page, "Photos")
     review.wait_for(6)
     assert review.export() == decided
 
@@ -124,9 +120,10 @@ def test_an_interrupted_run_goes_on_when_the_folder_is_added_again(review, field
     expect(review.page.locator("#run")).to_contain_text("Paused")
     review.page.unroute("**/identify")
     review.reload()
-    expect(review.page.locator("#notice")).to_contain_text("6 photos still to diagnose")
+    expect(review.page.locator("#unfinished")).to_contain_text("6 photos still to diagnose")
     review.page.set_input_files("#folder-input", field)
     review.wait_for(6)
+    expect(review.page.locator("#unfinished")).to_be_empty()
 
 
 def test_a_folder_over_the_limit_is_refused_whole(review, tmp_path):

@@ -1,10 +1,27 @@
+import csv
+import io
 import json
 
+import numpy as np
 import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
-from tests.web.browsing import PHONE, assert_accessible, copy_photos, press
+from tests.models import COLOURS
+from tests.pictures import saved
+from tests.running import leafcheck
+from tests.web.browsing import (
+    CASSAVA,
+    HEALTHY,
+    MOSAIC,
+    NO_LEAF,
+    PHONE,
+    STREAK,
+    assert_accessible,
+    copy_photos,
+    paint,
+    press,
+)
 
 
 @pytest.fixture
@@ -78,21 +95,70 @@ def test_only_series_that_neither_threshold_flags_are_accepted(plot, review, day
     assert accepted == {f"plot/plant/{name}" for name in days}
 
 
-def test_capture_time_orders_a_series_when_every_photo_has_one(review, tmp_path, sick):
-    for folder, hours in (("timed", (12, 9)), ("untimed", (12, None))):
-        (tmp_path / "plot" / folder).mkdir(parents=True)
-        for name, hour in zip("ab", hours, strict=True):
-            exif = Image.Exif()
-            if hour:
-                tags = exif.get_ifd(ExifTags.IFD.Exif)
-                tags[ExifTags.Base.DateTimeOriginal] = f"2024:06:01 {hour:02}:00:00"
-            Image.open(sick[0]).save(tmp_path / "plot" / folder / f"{name}.jpg", exif=exif)
-    review.add(tmp_path / "plot", 4)
-    press(review.page, "Series")
+def exported_series(page):
+    with page.expect_download() as download:
+        press(page, "Export series.tsv")
+    return download.value.path().read_text(encoding="utf-8-sig")
 
-    for folder, order, first in (("timed", "capture time", "b"), ("untimed", "name", "a")):
-        card = review.page.locator(f"[data-folder='plot/{folder}']")
-        expect(card).to_contain_text(f"ordered by {order}")
-        press(card, "Check the photos")
-        expect(review.page.locator("#checker-about")).to_contain_text(f"{folder}/{first}.jpg")
-        press(review.page, "Close")
+
+def noisy(colour):
+    """Large enough to be shrunk, or to put its Exif far into the file."""
+    noise = np.random.default_rng(0).integers(0, 30, (1200, 1600, 3))
+    return Image.fromarray(np.abs(np.array(COLOURS[colour]) - noise).astype(np.uint8))
+
+
+def test_the_page_and_the_command_agree(cassava_review, cassava_model, tmp_path):
+    colours = {
+        "names/day_1.png": HEALTHY,
+        "names/day2.png": HEALTHY,
+        "names/day-3.png": MOSAIC,
+        "names/day4.png": MOSAIC,
+        "names/deeper/=1.png": NO_LEAF,
+        "names/deeper/=2.png": STREAK,
+        "names/deeper/=3.png": STREAK,
+        "top.png": HEALTHY,
+    }
+    plot = paint(tmp_path / "plot", colours, {"names/day4.png": "2020:01:01 00:00:00"})
+    (plot / "names" / "day0.jpg").write_text("broken")
+    (plot / "timed").mkdir()
+    for day, name in enumerate(["z.heic", "y.jpg", "x.webp", "w.tif", "v.png"], 1):
+        exif, kind = Image.Exif(), Image.registered_extensions().get(name[1:], "HEIC")
+        exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = f"2024:06:0{day} 09:00:00"
+        photo, kind = noisy(HEALTHY if day < 3 else MOSAIC), kind.replace("HEIF", "HEIC")
+        (plot / "timed" / name).write_bytes(saved(photo, kind, exif=exif.tobytes(), quality=95))
+    page = cassava_review.page
+    cassava_review.add(plot, 13)
+    expect(page.locator(".tile img")).to_have_count(13)
+    press(page, "Series")
+
+    table = leafcheck("series", plot, "--format", "tsv", model=cassava_model)
+    assert (table.returncode, "day0.jpg" in table.stderr) == (1, True)
+    assert exported_series(page) == table.stdout
+    wanted = ("folder", "order", "onsetPhoto", "onsetFile", "onsetTime", "flags")
+    rows = csv.DictReader(io.StringIO(table.stdout), delimiter="\t")
+    assert [[row[name] for name in wanted] for row in rows] == [
+        ["plot", "name", "", "", "", ""],
+        ["plot/names", "name", "3", "day-3.png", "", "unreadable_photo"],
+        ["plot/names/deeper", "name", "2", "./=2.png", "", "onset_at_edge"],
+        ["plot/timed", "capture_time", "3", "x.webp", "2024-06-03 09:00:00", ""],
+    ]
+    words = leafcheck("series", plot / "timed", model=cassava_model).stdout
+    assert "Onset: Photo 3, x.webp, 2024-06-03 09:00:00" in words
+    expect(page.locator("[data-folder='plot/timed']")).to_contain_text("Photo 3, x.webp")
+    card = page.locator("[data-folder='plot/names']")
+    expect(card).to_contain_text("can't be read: day0.jpg")
+    expect(card).not_to_contain_text("Not flagged")
+
+
+def test_a_card_follows_decisions_and_keeps_its_warnings(cassava_review, tmp_path):
+    page = cassava_review.page
+    cassava_review.add(paint(tmp_path / "plot", {f"{n}.png": HEALTHY for n in range(1, 5)}), 4)
+    cassava_review.label("plot/4.png", CASSAVA[MOSAIC])
+    press(page, "Series")
+    card = page.locator(".series")
+    expect(card).to_contain_text("Photo 4, 4.png")
+    press(page, "Accept only the series that neither threshold flags")
+    expect(card).to_contain_text("3 accepted · 1 corrected")
+    page.get_by_label("Series threshold").fill("1")
+    expect(card).to_contain_text("under the series threshold")
+    expect(card).to_contain_text("The onset is at an edge")

@@ -3,147 +3,187 @@
 // The model's answers (`photos`) and people's decisions (`marks`) are kept apart. A run writes only
 // the first, so it can never change a label that somebody accepted, confirmed or corrected.
 
+import { STORAGE_NAME } from "../shared/remembered.js";
 import { NO_LABEL } from "./labels.js";
+import { upgraded, upgradedPicture } from "./upgrade.js";
 
 const UNDO_STEPS = 100;
+export const MAX_PHOTOS = 2000;
 export const ORIGINS = ["model", "accepted", "confirmed", "corrected"];
 
 export const isChecked = ({ origin }) => origin === "confirmed" || origin === "corrected";
 export const isAcceptable = (row) =>
-  row.origin === "model" && !row.tagged && row.label !== NO_LABEL;
+  row.origin === "model" && !row.tagged && !row.isOutdated && row.label !== NO_LABEL;
+export const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
 
-/** Emits "photos" when the model's side changes, and "marks", with a `detail` in words. */
+/** Emits "change". Its `detail` says in words what a person did, and is null during a run. */
 export class Batch extends EventTarget {
-  /** path → {path, size, takenAt?, result?, error?} */
+  /** id → {path, size, checksum, takenAt?, result?, error?} */
   photos = new Map();
-  /** path → {path, label?, confidence?, origin?, tagged?}. An import may precede its photos. */
+  /** id → {path, checksum?, label?, confidence?, origin?, tagged?}; may wait for its photo. */
   marks = new Map();
-  /** path → File. A browser gives these up on reload. */
+  /** number → {id, description, before: [id, mark]s, removed?: [id, photo]s} */
+  history = new Map();
+  /** id → File. A browser gives these up on reload. */
   files = new Map();
-  #history = [];
   #storage;
+  #otherTabs = new BroadcastChannel(STORAGE_NAME);
+  #rows = null;
 
   static async restore(storage) {
     const batch = new Batch();
-    const tables = ["photos", "marks", "history"].map((table) => storage.all(table));
-    const [photos, marks, history] = await Promise.all(tables);
-    for (const photo of photos) batch.photos.set(photo.path, photo);
-    for (const mark of marks) batch.marks.set(mark.path, mark);
-    batch.#history = history;
     batch.#storage = storage;
+    const restored = Promise.all(["photos", "marks", "history"].map(storage.entries)).then(
+      (tables) => batch.#apply(tables.flat().map(upgraded)),
+    );
+    batch.#otherTabs.onmessage = ({ data }) => restored.then(() => batch.#apply(...data));
+    await restored;
     return batch;
   }
 
-  /** A photo with its label in force. */
-  row(path) {
-    const photo = this.photos.get(path);
-    const { label = NO_LABEL, confidence = 0 } = photo?.result ?? {};
-    const own = { path, label, confidence, origin: "model", tagged: false };
-    return { ...photo, ...own, ...this.marks.get(path) };
+  /** `entries` are [table, id, record]; a missing record deletes. */
+  #save(entries, description = null) {
+    if (entries.length) this.#storage.save(entries);
+    this.#otherTabs.postMessage([entries, description]);
+    this.#apply(entries, description);
+  }
+
+  #apply(entries, description = null) {
+    for (const [table, id, record] of entries) {
+      if (record) this[table]?.set(id, record);
+      else this[table]?.delete(id);
+    }
+    this.#rows = null;
+    this.dispatchEvent(new CustomEvent("change", { detail: description }));
+  }
+
+  /** A photo with its label in force, or a label that waits for its photo. */
+  row(id) {
+    this.#rows ??= this.#joined();
+    return this.#rows.get(id);
+  }
+
+  allRows() {
+    this.#rows ??= this.#joined();
+    return [...this.#rows.values()];
   }
 
   /** Every photo that has an answer, from the model or from a person. */
   rows() {
-    const rows = [...this.photos.keys()].map((path) => this.row(path));
-    return rows.filter(({ result, origin }) => result || origin !== "model");
+    return this.allRows().filter((row) => !row.isWaiting && (row.result || row.origin !== "model"));
   }
 
-  rowsWithoutPhoto() {
-    const paths = [...this.marks.keys()].filter((path) => !this.photos.has(path));
-    return paths.map((path) => this.row(path));
+  #joined() {
+    const results = [...this.photos.values()].map(({ result }) => result).filter(Boolean);
+    const newest = results.reduce((a, b) => (b.answeredAt > a.answeredAt ? b : a), results[0]);
+    const rowOf = (id) => {
+      const [photo, mark] = [this.photos.get(id), this.marks.get(id)];
+      // Two calibrations' confidences can't be compared, so the older ones don't count.
+      const isOutdated = Boolean(photo?.result) && photo.result.basis !== newest.basis;
+      const label = photo?.result?.label ?? NO_LABEL;
+      const confidence = isOutdated ? 0 : (photo?.result?.confidence ?? 0);
+      const own = { id, label, confidence, origin: "model", tagged: false };
+      return [id, Object.assign(own, mark, photo, { isOutdated, isWaiting: !photo })];
+    };
+    return new Map([...new Set([...this.photos.keys(), ...this.marks.keys()])].map(rowOf));
   }
 
-  thumbnail(path) {
-    return this.#storage.get("thumbnails", path);
+  /** Resolves to {thumbnail, symptomMap}, either of which may be missing. */
+  async picture(id) {
+    const { jpeg, symptomMap } = upgradedPicture(await this.#storage.get("thumbnails", id)) ?? {};
+    return { thumbnail: jpeg && new Blob([jpeg], { type: "image/jpeg" }), symptomMap };
   }
 
-  /** Takes {path, file}s. Returns the paths whose file differs from the one labelled before. */
-  addFiles(found) {
-    for (const { path, file } of found) this.files.set(path, file);
-    const fresh = found.filter(({ path, file }) => this.photos.get(path)?.size !== file.size);
-    const replaced = fresh.filter(
-      ({ path }) => this.photos.has(path) && this.marks.get(path)?.label,
-    );
-    this.#savePhotos(fresh.map(({ path, file }) => ({ path, size: file.size })));
-    return replaced.map(({ path }) => path);
+  /** Takes {id, file?, twin?, ...fields}s. A copy starts with the decision on its twin. */
+  place(placed) {
+    const entries = placed.flatMap(({ id, file, twin, ...fields }) => {
+      if (file) this.files.set(id, file);
+      const photo = ["photos", id, { ...this.photos.get(id), ...fields }];
+      const mark = this.marks.get(id) ? null : this.marks.get(twin);
+      return mark ? [photo, ["marks", id, mark]] : [photo];
+    });
+    // A removed photo can no longer come back: another may have its path.
+    const removals = [...this.history.values()].filter(({ removed }) => removed);
+    this.#save([...entries, ...removals.flatMap(forgetting)], removals.length ? "" : null);
   }
 
-  record(path, { thumbnail, ...findings }) {
-    const photo = { path, size: this.photos.get(path).size, ...findings };
-    this.#savePhotos([photo], [["thumbnails", path, thumbnail]]);
+  /** A failure leaves an earlier answer and picture as they are. */
+  record(id, { picture, ...findings }) {
+    if (!this.photos.has(id)) return;
+    // On its own, so that a browser that has no room for the picture still keeps the answer.
+    if (picture) this.#storage.save([["thumbnails", id, picture]]);
+    this.#save([["photos", id, { ...this.photos.get(id), error: null, ...findings }]]);
   }
 
-  #savePhotos(photos, alongside = []) {
-    for (const photo of photos) this.photos.set(photo.path, photo);
-    this.#storage.save([...photos.map((photo) => ["photos", photo.path, photo]), ...alongside]);
-    this.dispatchEvent(new Event("photos"));
-  }
-
-  /** A person's own label for a photo that they looked at. */
-  checkedMark(path, label) {
-    const origin = label === this.photos.get(path)?.result?.label ? "confirmed" : "corrected";
-    return { path, label, origin, confidence: 1 };
+  /** A person's own label for a photo. */
+  checkedMark(id, label) {
+    const origin = label === this.photos.get(id)?.result?.label ? "confirmed" : "corrected";
+    return { id, label, origin, confidence: 1 };
   }
 
   accept(rows, description) {
-    const accepted = ({ path, label, confidence }) => ({
-      path,
-      label,
-      confidence,
-      origin: "accepted",
-    });
+    const accepted = ({ id, label, confidence }) => ({ id, label, confidence, origin: "accepted" });
     this.mark(rows.filter(isAcceptable).map(accepted), description);
   }
 
   /** Of `rows`, tags exactly those that `wanted` picks. */
   tag(rows, wanted, description) {
     const changed = rows.filter((row) => row.tagged !== wanted(row));
-    const toggled = ({ path, tagged }) => ({ ...this.marks.get(path), path, tagged: !tagged });
+    const toggled = ({ id, tagged }) => ({ ...this.marks.get(id), id, tagged: !tagged });
     this.mark(changed.map(toggled), description);
   }
 
   /** Sets any number of marks as one step that can be undone. */
   mark(marks, description) {
-    const steps = [];
-    if (marks.length) {
-      const before = marks.map(({ path }) => [path, this.marks.get(path)]);
-      const step = { id: (this.lastStep?.id ?? 0) + 1, description, before };
-      this.#history.push(step);
-      const forgotten = this.#history.splice(0, this.#history.length - UNDO_STEPS);
-      steps.push(["history", step.id, step], ...forgotten.map(({ id }) => ["history", id]));
-    }
-    this.#setMarks(
-      marks.map((mark) => [mark.path, mark]),
-      steps,
-      description,
+    const entries = marks.map(({ id, ...mark }) => {
+      const { path, checksum } = this.row(id) ?? mark;
+      return ["marks", id, { ...mark, path, checksum }];
+    });
+    this.#step(entries, { description, before: marks.map(({ id }) => [id, this.marks.get(id)]) });
+  }
+
+  remove(rows, description) {
+    const [before, removed] = [this.marks, this.photos].map((table) =>
+      rows.map(({ id }) => [id, table.get(id)]),
     );
+    const entries = rows.flatMap(({ id }) => [
+      ["photos", id],
+      ["marks", id],
+    ]);
+    this.#step(entries, { description, before, removed });
+  }
+
+  #step(entries, step) {
+    if (!entries.length) return this.#save([], step.description);
+    const id = (this.lastStep?.id ?? 0) + 1;
+    const forgotten = [...this.history.values()].slice(0, 1 - UNDO_STEPS).flatMap(forgetting);
+    this.#save([...entries, ["history", id, { id, ...step }], ...forgotten], step.description);
   }
 
   get lastStep() {
-    return this.#history.at(-1);
+    return [...this.history.values()].at(-1);
   }
 
-  /** Returns the paths that changed. */
+  /** Returns the ids that changed. */
   undo() {
-    const step = this.#history.pop();
-    if (!step) return [];
-    this.#setMarks(step.before, [["history", step.id]], `Undone: ${step.description}`);
-    return step.before.map(([path]) => path);
-  }
-
-  #setMarks(entries, alongside, description) {
-    for (const [path, mark] of entries) {
-      if (mark) this.marks.set(path, mark);
-      else this.marks.delete(path);
-    }
-    this.#storage.save([...entries.map((entry) => ["marks", ...entry]), ...alongside]);
-    this.dispatchEvent(new CustomEvent("marks", { detail: description }));
+    if (!this.lastStep) return [];
+    const { id, description, before, removed = [] } = this.lastStep;
+    const marks = before.map((entry) => ["marks", ...entry]);
+    const photos = removed.map((entry) => ["photos", ...entry]);
+    this.#save([...marks, ...photos, ["history", id]], `Undone: ${description}`);
+    return before.map(([changed]) => changed);
   }
 
   clear() {
-    for (const map of [this.photos, this.marks, this.files]) map.clear();
-    this.#history = [];
-    this.#storage.clear();
-    this.dispatchEvent(new CustomEvent("marks", { detail: "" }));
+    const tables = ["photos", "marks", "thumbnails"];
+    const entries = this.allRows().flatMap(({ id }) => tables.map((table) => [table, id]));
+    this.files.clear();
+    this.#save([...entries, ...[...this.history.values()].flatMap(forgetting)], "");
   }
 }
+
+/** A removed photo's picture is kept for as long as the removal can be undone. */
+const forgetting = ({ id, removed = [] }) => [
+  ["history", id],
+  ...removed.map(([photo]) => ["thumbnails", photo]),
+];

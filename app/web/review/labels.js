@@ -1,4 +1,5 @@
-// The labels that a photo can have: the service's classes, and three for photos outside them.
+// The labels that a photo can have: the service's classes, three for photos outside them, and
+// any that a person adds.
 
 import { html } from "../shared/dom.js";
 import { capitalised, classTitle, groupBy, isRefused } from "../shared/wording.js";
@@ -9,8 +10,6 @@ const OUTSIDE = [
   { label: "other_disease", reason: "unfamiliar_symptoms", title: "Another disease" },
 ];
 export const NO_LABEL = "";
-
-const letters = (text) => text.toLowerCase().replace(/[^\p{L}\p{N}]+/gu, "");
 
 /**
  * What to keep of a reply from /identify. Where the model names no class, the confidence is 0, so
@@ -28,43 +27,51 @@ export function resultOf(reply) {
 }
 
 export class Labels {
-  #titles = new Map([[NO_LABEL, "No answer"]]);
-  #spellings = new Map();
+  #titles;
 
-  constructor(classes) {
-    this.classes = classes;
-    for (const leaf of classes) {
-      this.#learn(leaf.className, classTitle(leaf), leaf.plantId + leaf.name);
-    }
-    for (const { label, title } of OUTSIDE) this.#learn(label, title);
+  /** `service` is from describeService. */
+  load({ classes, classList }) {
+    Object.assign(this, { classes, classList });
+    this.#titles = new Map([
+      [NO_LABEL, "No answer"],
+      ...classes.map((leaf) => [leaf.className, classTitle(leaf)]),
+      ...OUTSIDE.map(({ label, title }) => [label, title]),
+    ]);
   }
 
-  #learn(label, title, ...others) {
-    this.#titles.set(label, title);
-    for (const spelling of [label, title, ...others]) this.#spellings.set(letters(spelling), label);
+  /** Whether the model would have to learn it. */
+  isNew(label) {
+    return !this.#titles.has(label);
+  }
+
+  /** Whether the result's probabilities are those of these classes. */
+  fit(result) {
+    return result.classList === this.classList;
   }
 
   title(label) {
-    return this.#titles.get(label) ?? label;
+    if (!this.isNew(label)) return this.#titles.get(label);
+    const [plant, name] = label.split("___").map((part) => part.replaceAll("_", " ").trim());
+    if (!name) return label;
+    const isHealthy = name.toLowerCase() === "healthy";
+    return classTitle({ isHealthy, name: capitalised(name), plantName: plant.toLowerCase() });
   }
 
-  /** The label that `text` spells, in any letter case or punctuation; else undefined. */
-  find(text) {
-    return this.#spellings.get(letters(text));
-  }
-
-  optionGroups() {
+  /** `inUse` are the labels of a batch; the new ones among them come first. */
+  optionGroups(inUse) {
     const group = (name, labels) =>
+      labels.length > 0 &&
       html(
         "optgroup",
         { label: name },
         labels.map((label) => new Option(this.title(label), label)),
       );
-    const plants = [...groupBy(this.classes, ({ plantId }) => plantId)];
+    const plants = groupBy(this.classes, ({ plantName }) => plantName);
     return [
-      ...plants.map(([id, own]) =>
+      group("New to the model", [...new Set(inUse)].filter((label) => this.isNew(label)).sort()),
+      [...plants].map(([plant, own]) =>
         group(
-          capitalised(id),
+          capitalised(plant),
           own.map(({ className }) => className),
         ),
       ),

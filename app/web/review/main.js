@@ -1,68 +1,60 @@
 // The review page: takes in photos and labels, and keeps the three views in step with the batch.
 
-import { getCalibration, getClasses } from "../shared/api.js";
-import { byId, errorBox, fill, html, list, setText } from "../shared/dom.js";
-import { isPhotoPath, onDrop, onPick } from "../shared/intake.js";
-import { counted, groupBy } from "../shared/wording.js";
-import { Batch, ORIGINS } from "./batch.js";
+import { byId, errorBox, fill, setText } from "../shared/dom.js";
+import { onDrop, onPick } from "../shared/intake.js";
+import { counted } from "../shared/wording.js";
+import { addPhotos } from "./adding.js";
+import { Batch } from "./batch.js";
 import { Checker } from "./checker.js";
 import { ExportView } from "./export-view.js";
 import { importLabels } from "./labels-file.js";
 import { Labels } from "./labels.js";
+import { notify, showError } from "./notice.js";
 import { PhotosView } from "./photos-view.js";
-import { Runner, showFailures } from "./runner.js";
-import { byName } from "./series-order.js";
+import { describeService } from "./routes.js";
+import { Runner } from "./runner.js";
 import { SeriesView } from "./series-view.js";
+import { showStatus } from "./status.js";
 import { openStorage } from "./storage.js";
 
-const MAX_PHOTOS = 2000;
 const REDRAW_EVERY_MS = 500;
-
-const showError = (error, retry) => fill(byId("notice"), errorBox(error, retry));
-
-function notify(text, details = [], kind = "warning") {
-  const lines = details.length > 0 && list("ul", details, { class: "scrolling", tabindex: 0 });
-  fill(
-    byId("notice"),
-    text && html("div", { class: `notice ${kind}` }, html("p", {}, text), lines),
-  );
-}
 
 function warnUnsaved() {
   const text = "This browser isn't saving your work. Export the labels before you leave the page.";
   if (!byId("storage-warning").firstChild) fill(byId("storage-warning"), errorBox(new Error(text)));
 }
 
-async function describeService() {
-  for (;;) {
-    try {
-      return await Promise.all([getClasses(), getCalibration()]);
-    } catch (error) {
-      await new Promise((retry) => showError(error, retry));
-      notify(null);
-    }
-  }
+const labels = new Labels();
+let service;
+
+async function askService() {
+  service = await describeService();
+  labels.load(service);
+  return service;
 }
 
-const [classes, calibration] = await describeService();
+while (!service) {
+  await askService().catch((error) => new Promise((retry) => showError(error, retry)));
+  notify([]);
+}
 const storage = await openStorage(warnUnsaved);
 const batch = await Batch.restore(storage);
-const labels = new Labels(classes);
-const runner = new Runner(batch);
+const runner = new Runner(batch, askService);
 const checker = new Checker(batch, labels);
-const openChecker = (paths, index) => checker.open(paths, index);
+const openChecker = (ids, index) => checker.open(ids, index);
 const views = {
   photos: new PhotosView(batch, labels, openChecker),
-  series: new SeriesView(batch, labels, openChecker, calibration),
-  export: new ExportView(batch, labels, openChecker),
+  series: new SeriesView(batch, labels, openChecker, service.calibration),
+  export: new ExportView(batch, labels, openChecker, service.rules),
 };
 let currentView = "photos";
 let pendingRedraw = null;
+let intakeTurn = Promise.resolve();
 
 function render() {
   clearTimeout(pendingRedraw);
   pendingRedraw = null;
-  const isEmpty = batch.photos.size + batch.marks.size === 0;
+  const isEmpty = batch.photos.size + batch.marks.size + batch.history.size === 0;
   byId("work").hidden = isEmpty;
   byId("intake").classList.toggle("compact", !isEmpty);
   byId("undo").disabled = !batch.lastStep;
@@ -70,64 +62,48 @@ function render() {
     byId(`${name}-view`).hidden = name !== currentView;
     byId(`show-${name}`).setAttribute("aria-pressed", name === currentView);
   }
-  const origins = groupBy(batch.rows(), ({ origin }) => origin);
-  const count = (origin) =>
-    `${origins.get(origin)?.length ?? 0}\u00a0${origin === "model" ? "undecided" : origin}`;
-  setText(byId("tally"), ORIGINS.map(count).join(" · "));
-  showFailures(batch);
+  showStatus(batch, runner, service);
   views[currentView].render();
 }
 
-function addPhotos(found) {
-  const photos = found.filter(({ path }) => isPhotoPath(path)).sort(byName);
-  if (!photos.length) return notify("No photos were found there.");
-  const total = new Set([...batch.photos.keys(), ...photos.map(({ path }) => path)]).size;
-  if (total > MAX_PHOTOS) {
-    return notify(
-      `That would make ${counted(total, "photo")}, and a batch holds ${counted(MAX_PHOTOS, "photo")}. ` +
-        "None was added. Add fewer subfolders, or export and clear this batch first.",
-    );
-  }
-  const replaced = batch.addFiles(photos);
-  const warning = "These files have changed since they were labelled. Check their labels again:";
-  notify(replaced.length > 0 && warning, replaced);
-  runner.enqueue(photos.map(({ path }) => path).filter((path) => !batch.photos.get(path).result));
-  render();
-}
+/** One at a time, since each is matched against what the one before added. */
+const inTurn = (take) => (found) => {
+  intakeTurn = intakeTurn.then(() => take(found)).catch(showError);
+};
 
-async function addLabels([{ file }]) {
-  try {
-    const { summary, problems } = await importLabels(file, batch, labels);
-    notify(summary, problems, problems.length ? "warning" : "");
-  } catch (error) {
-    showError(error);
-  }
-}
+const takePhotos = inTurn(async (found) => {
+  const ids = await addPhotos(found, batch, service.rules);
+  if (ids.length) runner.enqueue(ids);
+  render();
+});
+
+const takeLabels = inTurn(async ([{ file }]) => {
+  const { summary, problems } = await importLabels(file, batch, labels);
+  notify([[summary, problems]], problems.length ? "warning" : "");
+});
 
 function diagnoseAgain() {
-  const missing = batch.photos.size - batch.files.size;
+  const ids = [...batch.photos.keys()].filter((id) => batch.files.has(id));
+  const missing = batch.photos.size - ids.length;
   const advice = "Add the folder again first: after a reload, the browser can't reopen";
-  notify(missing > 0 && `${advice} ${counted(missing, "photo")}.`);
-  runner.enqueue(batch.files.keys());
+  notify([missing && [`${advice} ${counted(missing, "photo")}.`]]);
+  runner.enqueue(ids, { again: true });
 }
 
 function clearBatch() {
   if (!confirm("Clear this batch? Labels that you haven't exported will be lost.")) return;
   runner.cancel();
   currentView = "photos";
-  notify(null);
+  notify([]);
   batch.clear();
 }
 
-function remindOfUnfinished() {
-  const left = [...batch.photos.values()].filter(({ result, error }) => !result && !error).length;
-  if (left) notify(`${counted(left, "photo")} still to diagnose. Add the folder again to go on.`);
-}
-
-batch.addEventListener("photos", () => (pendingRedraw ??= setTimeout(render, REDRAW_EVERY_MS)));
-batch.addEventListener("marks", ({ detail }) => {
-  setText(byId("last-action"), detail);
-  render();
+batch.addEventListener("change", ({ detail }) => {
+  if (detail === null) pendingRedraw ??= setTimeout(render, REDRAW_EVERY_MS);
+  else {
+    setText(byId("last-action"), detail);
+    render();
+  }
 });
 for (const name of Object.keys(views)) {
   byId(`show-${name}`).onclick = () => {
@@ -135,18 +111,18 @@ for (const name of Object.keys(views)) {
     render();
   };
 }
-onPick("folder", addPhotos);
-onPick("files", addPhotos);
-onPick("import", addLabels);
+onPick("folder", takePhotos);
+onPick("files", takePhotos);
+onPick("import", takeLabels);
 onDrop((found) => {
-  const isTable = found.length === 1 && /\.(tsv|csv|txt)$/i.test(found[0].path);
-  (isTable ? addLabels : addPhotos)(found);
+  const isTable = found.length === 1 && /^[^/]*\.(tsv|csv|txt|xlsx)$/i.test(found[0].path);
+  (isTable ? takeLabels : takePhotos)(found);
 }, showError);
 byId("rerun").onclick = diagnoseAgain;
 byId("clear").onclick = clearBatch;
 byId("undo").onclick = () => checker.undo();
 addEventListener("keydown", ({ key, ctrlKey, metaKey, shiftKey, target }) => {
-  const isTyping = target.matches?.("[type=number], [type=password]");
+  const isTyping = target.matches?.("input:not([type=range], [type=checkbox])");
   if (key === "z" && (ctrlKey || metaKey) && !shiftKey && !isTyping) checker.undo();
 });
 addEventListener("beforeunload", (event) => {
@@ -155,5 +131,4 @@ addEventListener("beforeunload", (event) => {
 
 byId("intake").hidden = false;
 setText(byId("last-action"), batch.lastStep?.description ?? "");
-remindOfUnfinished();
 render();

@@ -5,19 +5,22 @@ import { recall, remember } from "../shared/remembered.js";
 import { counted, groupBy, twoPlaces } from "../shared/wording.js";
 import { isAcceptable, isChecked } from "./batch.js";
 import { Histograms } from "./histograms.js";
+import { alphabetical, folderOf } from "./paths.js";
+import { Selection } from "./selection.js";
 import { Tile } from "./tile.js";
 
 const PAGE_SIZE = 60;
-const ALL_CLASSES = "*";
+const ALL = "/"; // neither a label nor a folder
 
 export class PhotosView {
   #batch;
   #labels;
   #openChecker;
   #histograms;
+  #selection;
   #tiles = new Map();
-  #options = new Map();
-  #label = ALL_CLASSES;
+  #classFilter = byId("class-filter");
+  #folderFilter = byId("folder-filter");
   #page = 0;
   #openedAt = null;
 
@@ -26,8 +29,10 @@ export class PhotosView {
     this.#labels = labels;
     this.#openChecker = openChecker;
     this.#histograms = new Histograms(byId("histograms"), labels, (label) => {
-      this.#filter(label === this.#label ? ALL_CLASSES : label);
+      this.#classFilter.value = label === this.#classFilter.value ? ALL : label;
+      this.#refilter();
     });
+    this.#selection = new Selection(batch, labels, () => this.render());
 
     const threshold = byId("threshold");
     threshold.value = recall("localStorage", "threshold") ?? threshold.value;
@@ -35,8 +40,8 @@ export class PhotosView {
       remember("localStorage", "threshold", threshold.value);
       this.render();
     };
-    byId("class-filter").onchange = ({ target }) => this.#filter(target.value);
-    byId("status-filter").onchange = byId("order").onchange = () => this.#filter(this.#label);
+    byId("filters").onchange = () => this.#refilter();
+    byId("remove-folder").onclick = () => this.#removeFolder();
     byId("previous-page").onclick = () => this.#turn(-1);
     byId("next-page").onclick = () => this.#turn(1);
     byId("tag").onclick = () => this.#tag();
@@ -47,9 +52,15 @@ export class PhotosView {
 
   #isFlagged = ({ confidence }) => confidence < byId("threshold").valueAsNumber;
 
-  /** The rows that "Tag low-confidence" and "Done" act on: the chosen class, on every page. */
-  #inClass(rows = this.#batch.rows()) {
-    return this.#label === ALL_CLASSES ? rows : rows.filter(({ label }) => label === this.#label);
+  #inFolder(rows) {
+    const folder = this.#folderFilter.value;
+    return folder === ALL ? rows : rows.filter(({ path }) => path.startsWith(`${folder}/`));
+  }
+
+  /** What "Tag low-confidence" and "Done" act on: the chosen folder and class, on every page. */
+  #inScope() {
+    const [rows, chosen] = [this.#inFolder(this.#batch.rows()), this.#classFilter.value];
+    return chosen === ALL ? rows : rows.filter(({ label }) => label === chosen);
   }
 
   #acceptable(rows) {
@@ -57,18 +68,25 @@ export class PhotosView {
   }
 
   #tag() {
-    const rows = this.#inClass();
+    const rows = this.#inScope();
     const count = rows.filter(this.#isFlagged).length;
     this.#batch.tag(rows, this.#isFlagged, `Tagged ${counted(count, "photo")}.`);
   }
 
   #accept() {
-    const rows = this.#acceptable(this.#inClass());
+    const rows = this.#acceptable(this.#inScope());
     this.#batch.accept(rows, `Accepted ${counted(rows.length, "photo")}.`);
   }
 
-  #filter(label) {
-    this.#label = label;
+  #removeFolder() {
+    const rows = this.#inFolder(this.#batch.allRows());
+    this.#batch.remove(
+      rows,
+      `Removed ${this.#folderFilter.value}: ${counted(rows.length, "photo")}.`,
+    );
+  }
+
+  #refilter() {
     this.#page = 0;
     this.render();
   }
@@ -95,41 +113,32 @@ export class PhotosView {
   }
 
   render() {
-    const all = this.#batch.rows();
-    const title = ([label]) => this.#labels.title(label);
-    const classes = new Map(
-      [...groupBy(all, ({ label }) => label)].sort((a, b) => title(a).localeCompare(title(b))),
-    );
-    if (!classes.has(this.#label)) this.#label = ALL_CLASSES;
-    const threshold = byId("threshold").valueAsNumber;
-    const rows = this.#inClass(all);
-    setText(byId("threshold-value"), twoPlaces(threshold));
-    this.#showClassFilter(classes);
-    this.#showTriageHint(rows);
-    this.#histograms.render(classes, threshold, this.#label);
-    this.#showGrid(this.#listed(rows));
-  }
+    offer(this.#folderFilter, "All folders", foldersOf(this.#batch), (folder) => folder);
+    byId("remove-folder").hidden = this.#folderFilter.value === ALL;
+    const title = (label) => this.#labels.title(label);
+    const byLabel = groupBy(this.#inFolder(this.#batch.rows()), ({ label }) => label);
+    const classes = new Map([...byLabel].sort(([a], [b]) => alphabetical(title(a), title(b))));
+    offer(this.#classFilter, "All classes", [...classes.keys()], title);
 
-  #showClassFilter(classes) {
-    const option = (label) => {
-      const text = label === ALL_CLASSES ? "All classes" : this.#labels.title(label);
-      if (!this.#options.has(label))
-        this.#options.set(label, html("option", { value: label }, text));
-      return this.#options.get(label);
-    };
-    const select = byId("class-filter");
-    arrange(select, [ALL_CLASSES, ...classes.keys()].map(option));
-    if (select.value !== this.#label) select.value = this.#label;
+    const threshold = byId("threshold").valueAsNumber;
+    const rows = this.#inScope();
+    const listed = this.#listed(rows);
+    setText(byId("threshold-value"), twoPlaces(threshold));
+    this.#showTriageHint(rows);
+    this.#histograms.render(classes, threshold, this.#classFilter.value);
+    this.#selection.render(listed);
+    this.#showGrid(listed);
   }
 
   #showTriageHint(rows) {
-    const scope = this.#label === ALL_CLASSES ? "" : `${this.#labels.title(this.#label)} only: `;
+    const filters = [this.#folderFilter, this.#classFilter].filter(({ value }) => value !== ALL);
+    const scope = filters.map(({ selectedOptions }) => selectedOptions[0].text).join(", ");
     const flagged = counted(rows.filter(this.#isFlagged).length, "photo");
     const others = counted(this.#acceptable(rows).length, "undecided photo");
     setText(
       byId("triage-hint"),
-      `${scope}${flagged} flagged. Done accepts ${others}, leaving the flagged and the tagged. ` +
-        "Open a photo to confirm or correct it.",
+      `${scope && `${scope} only: `}${flagged} flagged. Done accepts ${others}, leaving the ` +
+        "flagged and the tagged. Open a photo to confirm or correct it.",
     );
   }
 
@@ -138,10 +147,10 @@ export class PhotosView {
     this.#page = Math.min(this.#page, lastPage);
     const first = this.#page * PAGE_SIZE;
     const shown = rows.slice(first, first + PAGE_SIZE);
-    this.#tiles = new Map(
-      shown.map(({ path }) => [path, this.#tiles.get(path) ?? this.#tile(path)]),
-    );
-    for (const row of shown) this.#tiles.get(row.path).show(row, this.#isFlagged(row));
+    this.#tiles = new Map(shown.map(({ id }) => [id, this.#tiles.get(id) ?? this.#tile(id)]));
+    for (const row of shown) {
+      this.#tiles.get(row.id).show(row, this.#isFlagged(row), this.#selection.has(row.id));
+    }
     arrange(
       byId("grid"),
       [...this.#tiles.values()].map(({ element }) => element),
@@ -153,12 +162,15 @@ export class PhotosView {
     Object.assign(byId("next-page"), { hidden: !lastPage, disabled: this.#page === lastPage });
   }
 
-  #tile(path) {
-    return new Tile(this.#batch, this.#labels, () => {
-      const paths = this.#listed(this.#inClass()).map((row) => row.path);
-      this.#openedAt = [...this.#tiles.keys()].indexOf(path);
-      this.#openChecker(paths, Math.max(0, paths.indexOf(path)));
-    });
+  #tile(id) {
+    const open = () => {
+      const ids = this.#listed(this.#inScope()).map((row) => row.id);
+      this.#openedAt = [...this.#tiles.keys()].indexOf(id);
+      this.#openChecker(ids, Math.max(0, ids.indexOf(id)));
+    };
+    return new Tile(this.#batch, this.#labels, open, (isRange) =>
+      this.#selection.toggle(id, isRange),
+    );
   }
 
   #refocus() {
@@ -167,4 +179,25 @@ export class PhotosView {
     (grid.children[this.#openedAt]?.firstChild ?? grid).focus();
     this.#openedAt = null;
   }
+}
+
+/** Those that hold photos, and every folder above them. */
+function foldersOf(batch) {
+  const folders = new Set([...batch.photos.values()].map(({ path }) => folderOf(path)));
+  for (const folder of folders) folders.add(folderOf(folder));
+  folders.delete("");
+  return [...folders].sort(alphabetical);
+}
+
+/** Keeps the options that stay, so that a list that is open during a run isn't disturbed. */
+function offer(select, titleOfAll, values, titleOf) {
+  const chosen = values.includes(select.value) ? select.value : ALL;
+  const existing = new Map([...select.options].map((option) => [option.value, option]));
+  const options = [ALL, ...values].map((value) => {
+    const option = existing.get(value) ?? html("option", { value });
+    setText(option, value === ALL ? titleOfAll : titleOf(value));
+    return option;
+  });
+  arrange(select, options);
+  if (select.value !== chosen) select.value = chosen;
 }

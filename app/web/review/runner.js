@@ -1,10 +1,10 @@
 // Send the batch to /identify, a few photos at a time, and show how far it has got.
 
 import { identify } from "../shared/api.js";
-import { byId, fill, html, setText } from "../shared/dom.js";
-import { shrink } from "../shared/shrink.js";
+import { byId, setText } from "../shared/dom.js";
+import { shrink, UnreadableFileError } from "../shared/shrink.js";
 import { counted } from "../shared/wording.js";
-import { captureTime } from "./capture-time.js";
+import { withExifOf } from "./exif.js";
 import { resultOf } from "./labels.js";
 
 // Enough to overlap shrinking, sending and inference, and few enough to leave room for others.
@@ -12,12 +12,16 @@ const LANES = 3;
 
 export class Runner {
   #batch;
-  #queue = new Set();
+  #askService;
+  /** id → whether to diagnose it even if the service has answered it already */
+  #queue = new Map();
   #total = 0;
   #run = null;
 
-  constructor(batch) {
+  /** `askService` resolves to its description. It may have been restarted since the last run. */
+  constructor(batch, askService) {
     this.#batch = batch;
+    this.#askService = askService;
     byId("run-toggle").onclick = () => (this.#run ? this.#pause("Paused.") : this.#start());
   }
 
@@ -25,9 +29,13 @@ export class Runner {
     return this.#run !== null;
   }
 
-  enqueue(paths) {
+  has(id) {
+    return this.#queue.has(id);
+  }
+
+  enqueue(ids, { again = false } = {}) {
     const done = this.#queue.size ? this.#total - this.#queue.size : 0;
-    for (const path of paths) this.#queue.add(path);
+    for (const id of ids) this.#queue.set(id, again);
     this.#total = done + this.#queue.size;
     this.#start();
   }
@@ -47,19 +55,24 @@ export class Runner {
     this.#run?.abort();
     const { signal } = (this.#run = new AbortController());
     this.#say("");
-    // The lanes share one iterator. A path stays queued until it is answered, so a pause loses none.
-    const paths = [...this.#queue].values();
-    const lane = async () => {
-      for (const path of paths) {
-        const findings = await this.#examine(this.#batch.files.get(path), signal);
+    // The lanes share one iterator. A photo stays queued until it is answered, so a pause loses none.
+    const queued = [...this.#queue].values();
+    const lane = async ({ basis, classList }) => {
+      for (const [id, again] of queued) {
+        const photo = this.#batch.photos.get(id);
+        const isDue = photo && (again || photo.result?.basis !== basis);
+        const findings = isDue && (await this.#examine(this.#batch.files.get(id), signal));
         signal.throwIfAborted();
-        this.#queue.delete(path);
-        this.#batch.record(path, findings);
+        this.#queue.delete(id);
+        if (findings?.result)
+          Object.assign(findings.result, { basis, classList, answeredAt: Date.now() });
+        if (findings) this.#batch.record(id, findings);
         this.#say("");
       }
     };
     try {
-      await Promise.all(Array.from({ length: LANES }, lane));
+      const service = await this.#askService();
+      await Promise.all(Array.from({ length: LANES }, () => lane(service)));
       if (!signal.aborted) this.#pause("");
     } catch (error) {
       if (!signal.aborted) this.#pause(`Paused. ${error.message}`);
@@ -67,18 +80,13 @@ export class Runner {
   }
 
   async #examine(file, signal) {
-    let takenAt;
-    try {
-      takenAt = await captureTime(file);
-    } catch {
-      return { error: "It can't be read. Was it moved or changed? Add the folder again." };
-    }
-    const photo = await shrink(file);
     const onBusy = (seconds) => this.#say(`The service is busy; trying again in ${seconds} s.`);
     try {
-      const reply = await identify([photo], "", { signal, onBusy, busyRetries: Infinity });
-      return { takenAt, thumbnail: photo.thumbnail, result: resultOf(reply) };
+      return await diagnose(file, { signal, onBusy, busyRetries: Infinity });
     } catch (error) {
+      if (error instanceof UnreadableFileError) {
+        return { error: "It can't be read. Was it moved or renamed? Add its folder again." };
+      }
       if (error.blamesPhoto) return { error: error.message };
       throw error;
     }
@@ -94,13 +102,22 @@ export class Runner {
   }
 }
 
-export function showFailures(batch) {
-  const failed = [...batch.photos.values()].filter(({ error }) => error);
-  const box = byId("failures");
-  box.hidden = failed.length === 0;
-  setText(box.firstElementChild, `${counted(failed.length, "file")} couldn't be diagnosed`);
-  fill(
-    box.lastElementChild,
-    failed.map(({ path, error }) => html("li", {}, `${path}: ${error}`)),
-  );
+async function diagnose(file, options) {
+  const { name, blob, thumbnail } = await shrink(file);
+  const send = (photo) =>
+    identify([{ name, blob: photo }], "", { ...options, symptomMap: true, preview: !thumbnail });
+  const isShrunk = blob.size < file.size;
+  // Other formats go whole, for their capture time, unless the service can't take them so.
+  const dated = isShrunk ? ((await withExifOf(file, blob)) ?? file) : blob;
+  const reply = await send(dated).catch((error) => {
+    if (dated === file && isShrunk && error.blamesPhoto) return send(blob);
+    throw error;
+  });
+  const { takenAt, symptomMap, preview } = reply.photos[0];
+  // Bytes, since Safari's private windows can't store a Blob.
+  const jpeg = thumbnail ? await thumbnail.arrayBuffer() : bytesOf(preview);
+  return { takenAt, picture: { jpeg, symptomMap }, result: resultOf(reply) };
 }
+
+const bytesOf = (dataUrl) =>
+  Uint8Array.from(atob(dataUrl.split(",")[1]), (letter) => letter.charCodeAt(0)).buffer;

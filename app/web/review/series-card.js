@@ -1,32 +1,30 @@
-// One reply from /series/score, in words and as a chart.
+// One series from /series/folders, in words and as a chart.
 
 import { button, facts, html, list } from "../shared/dom.js";
 import { counted, twoPlaces } from "../shared/wording.js";
+import { ORIGINS } from "./batch.js";
+import { fileName } from "./paths.js";
 import { seriesChart } from "./series-chart.js";
+import { tally } from "./status.js";
 import { badge } from "./tile.js";
 
 const LISTED_SEGMENTS = 6;
 
-/** The thresholds that flag a series. `needsReview` has further causes, which don't block it. */
-export function flagsOf({ modelConfidence, segments, settings }) {
-  return [
-    modelConfidence < settings.seriesThreshold && "Under the series threshold",
-    segments.some(({ confidence }) => confidence < settings.segmentThreshold) &&
-      "Under the segment threshold",
-  ].filter(Boolean);
-}
+export const isUnderThreshold = ({ flags }) => flags.some((flag) => flag.endsWith("_threshold"));
 
-export function seriesCard({ folder, photos, order }, score, labels, openPhoto) {
-  const flags = flagsOf(score);
-  const { onset, segments } = score;
-  const segmentList = list(
-    "ul",
-    segments.map((segment) => segmentLine(segment, score, labels)),
-  );
-  const caution = cautionOn(score, flags);
+/** `rows` are the batch's, in the series' order. */
+export function seriesCard(series, rows, labels, openPhoto) {
+  const { folder, order, photos, flags, warnings, findings } = series;
+  const origins = ORIGINS.filter((origin) => rows.some((row) => row.origin === origin));
+  const about = `${counted(photos.length, "photo")}, ordered by ${order.replace("_", " ")}`;
   return html(
     "article",
-    { class: "card stack series", "data-folder": folder, "data-flagged": String(flags.length > 0) },
+    {
+      class: "card stack series",
+      "data-folder": folder,
+      "data-flagged": String(isUnderThreshold(series)),
+      "data-needs-review": String(flags.length > 0),
+    },
     html(
       "div",
       { class: "row spread" },
@@ -34,53 +32,58 @@ export function seriesCard({ folder, photos, order }, score, labels, openPhoto) 
         "div",
         {},
         html("h2", {}, folder || "Loose photos"),
-        html("p", { class: "hint" }, `${counted(photos.length, "photo")}, ordered by ${order}`),
+        findings && html("p", { class: "hint" }, `${about} · ${tally(rows, origins)}`),
       ),
+      flags.length ? badge("Needs review", "warning") : badge("Not flagged", "confirmed"),
+    ),
+    warnings.length > 0 &&
       html(
         "div",
-        { class: "row" },
-        flags.length
-          ? flags.map((flag) => badge(flag, "warning"))
-          : badge("Not flagged", "confirmed"),
+        { class: "notice warning" },
+        warnings.map((text) => html("p", {}, text)),
       ),
-    ),
-    seriesChart(score, labels),
+    findings && details(photos, findings, labels, openPhoto),
+  );
+}
+
+function details(photos, findings, labels, openPhoto) {
+  const { onset, segments } = findings;
+  const segmentList = list(
+    "ul",
+    segments.map((segment) => segmentLine(segment, findings, labels)),
+  );
+  return [
+    seriesChart(photos, findings, labels),
     facts([
-      ["Mean confidence", twoPlaces(score.modelConfidence)],
-      ["Diseased photos", String(score.diseasedFrames.length)],
-      ...onsetFacts(score, photos),
+      ["Mean confidence", twoPlaces(findings.modelConfidence)],
+      ["Diseased photos", String(findings.diseasedFrames.length)],
+      ...onsetFacts(findings, photos),
     ]),
     segments.length > LISTED_SEGMENTS
       ? html("details", {}, html("summary", {}, counted(segments.length, "segment")), segmentList)
       : segments.length > 0 && segmentList,
-    caution && html("p", { class: "notice" }, caution),
     html(
       "div",
       { class: "row" },
       button("Check the photos", () => openPhoto(0)),
       onset && button("Open the onset", () => openPhoto(onset.index)),
     ),
-  );
+  ];
 }
 
 function onsetFacts({ onset, settings }, photos) {
   if (!onset) return [["Onset", "None"]];
+  const { path, takenAt } = photos[onset.index];
   const shape = [onset.focus, onset.ratio, onset.peak].map(twoPlaces).join(", ");
   return [
-    ["Onset", `Photo ${onset.index + 1}, ${photos[onset.index].path.split("/").at(-1)}`],
+    ["Onset", `Photo ${onset.index + 1}, ${fileName(path)}`],
+    takenAt && ["Taken", takenAt.replace("T", " ")],
     ["Onset confidence", `${twoPlaces(onset.confidence)} (${settings.rule})`],
     ["Focus, ratio, peak", shape],
-  ];
+  ].filter(Boolean);
 }
 
 function segmentLine({ start, end, className, confidence }, { settings }, labels) {
   const text = `Photos ${start + 1}–${end + 1}: ${labels.title(className)}, ${twoPlaces(confidence)} `;
   return [text, confidence < settings.segmentThreshold && badge("Low", "warning")];
-}
-
-function cautionOn({ onset, needsReview }, flags) {
-  if (onset?.atEdge) return "The onset is at an edge, so it may lie outside this series.";
-  if (needsReview && !flags.length)
-    return "A diseased photo is in a run too short to be a segment. Look at it.";
-  return null;
 }

@@ -8,9 +8,15 @@ const MOST_DOTS = 80;
 // The chart stretches to any width: x is in photos, and y in hundredths from the top.
 const yOf = (value) => 100 * (1 - value);
 
-export function seriesChart({ frames, segments, onset, settings, modelConfidence }, labels) {
-  const count = frames.length;
-  const points = frames.map((frame, index) => `${index + 0.5} ${yOf(frame.entropyConfidence)}`);
+export function seriesChart(
+  photos,
+  { segments, onset, settings, modelConfidence, diseasedFrames },
+  labels,
+) {
+  const count = photos.length;
+  const points = photos.map((photo, index) => `${index + 0.5} ${yOf(photo.entropyConfidence)}`);
+  const dots = (kind, indices) =>
+    path(kind, indices.map((index) => `M${points[index]}h0`).join(""));
   const path = (kind, d) => svg("path", { class: kind, d });
   const level = (kind, value, from = 0, to = count) => path(kind, `M${from} ${yOf(value)}H${to}`);
   const segmentBand = ({ start, end, classIndex, confidence }) => [
@@ -36,7 +42,8 @@ export function seriesChart({ frames, segments, onset, settings, modelConfidence
     level("series-threshold", settings.seriesThreshold),
     level("segment-threshold", settings.segmentThreshold),
     path("curve", `M${points.join("L")}`),
-    count <= MOST_DOTS && path("dots", points.map((point) => `M${point}h0`).join("")),
+    count <= MOST_DOTS && dots("dots", [...points.keys()]),
+    dots("dots sick", diseasedFrames),
   );
   const axis = (kind, ...ticks) =>
     html(
@@ -57,13 +64,18 @@ export function seriesChart({ frames, segments, onset, settings, modelConfidence
 function legend({ seriesThreshold, segmentThreshold }) {
   const keys = {
     curve: "Confidence",
+    "dots sick": "Diseased photo",
     "series-threshold": `Series threshold ${twoPlaces(seriesThreshold)}`,
     segment: "Segment confidence",
     "segment-threshold": `Segment threshold ${twoPlaces(segmentThreshold)}`,
     onset: "Onset",
   };
   const key = ([kind, text]) => [
-    svg("svg", { "aria-hidden": "true" }, svg("path", { class: kind, d: "M0 5H22" })),
+    svg(
+      "svg",
+      { "aria-hidden": "true" },
+      svg("path", { class: kind, d: kind === "dots sick" ? "M11 5h0" : "M0 5H22" }),
+    ),
     text,
   ];
   return list("ul", Object.entries(keys).map(key), { class: "plain legend" });

@@ -1,21 +1,26 @@
-// Each folder as a series, scored by the service under the rule panel's settings.
+// Each folder as a series, ordered and scored by the service under the rule panel's settings.
 
-import { scoreSeries } from "../shared/api.js";
-import { arrange, byId, errorBox, fill, setText } from "../shared/dom.js";
-import { counted } from "../shared/wording.js";
-import { isAcceptable } from "./batch.js";
+import { arrange, byId, download, errorBox, fill, setText } from "../shared/dom.js";
+import { counted, groupBy } from "../shared/wording.js";
+import { isAcceptable, isChecked } from "./batch.js";
+import { folderOf } from "./paths.js";
+import { scoreFolders } from "./routes.js";
 import { RulePanel } from "./rule-panel.js";
-import { flagsOf, seriesCard } from "./series-card.js";
-import { seriesOf } from "./series-order.js";
+import { isUnderThreshold, seriesCard } from "./series-card.js";
+
+const PAGE_SIZE = 40;
 
 export class SeriesView {
   #batch;
   #labels;
   #openChecker;
   #panel;
-  /** folder → {photos, settings, score, card} */
-  #scored = new Map();
+  /** The last question, as JSON text, and the service's reply. */
+  #scored = { question: null, series: [], table: "" };
   #isScoring = false;
+  /** What a card shows → the card. One that stays the same keeps the focus. */
+  #cards = new Map();
+  #shownCount = PAGE_SIZE;
 
   constructor(batch, labels, openChecker, calibration) {
     this.#batch = batch;
@@ -23,16 +28,13 @@ export class SeriesView {
     this.#openChecker = openChecker;
     this.#panel = new RulePanel(calibration, () => this.render());
     byId("accept-series").onclick = () => this.#accept();
+    byId("export-series").onclick = () =>
+      download("series.tsv", this.#scored.table, "text/tab-separated-values");
+    byId("more-series").onclick = () => {
+      this.#shownCount += PAGE_SIZE;
+      this.render();
+    };
   }
-
-  #isCurrent = ({ folder, photos }) => {
-    const earlier = this.#scored.get(folder);
-    return (
-      earlier?.settings === this.#panel.settings &&
-      earlier.photos.length === photos.length &&
-      earlier.photos.every((photo, index) => photo === photos[index])
-    );
-  };
 
   /** One request at a time, always with the newest settings, so a dragged slider can't flood. */
   async render() {
@@ -40,11 +42,11 @@ export class SeriesView {
     this.#isScoring = true;
     fill(byId("series-error"));
     try {
-      for (let stale; (stale = this.#show()).length && !byId("series-view").hidden;) {
-        const { settings } = this.#panel;
-        for (const series of stale) {
-          if (settings === this.#panel.settings) await this.#score(series, settings);
-        }
+      while (!byId("series-view").hidden) {
+        const { question, waiting } = this.#ask();
+        this.#show(waiting, question !== this.#scored.question);
+        if (question === this.#scored.question) break;
+        this.#scored = { question, ...(await scoreFolders(question)) };
       }
     } catch (error) {
       fill(
@@ -56,49 +58,63 @@ export class SeriesView {
     }
   }
 
-  async #score(series, settings) {
-    const { folder, photos } = series;
-    const score = await scoreSeries(
-      photos.map(({ result }) => result.frame),
-      settings,
-    );
-    const open = (index) =>
-      this.#openChecker(
-        photos.map(({ path }) => path),
-        index,
-      );
-    const card = seriesCard(series, score, this.#labels, open);
-    const earlier = this.#scored.get(folder)?.card;
-    if (earlier?.isConnected) earlier.replaceWith(card);
-    else byId("series-list").append(card);
-    this.#scored.set(folder, { photos, settings, score, card });
+  #photos() {
+    return this.#batch.allRows().filter(({ isWaiting }) => !isWaiting);
   }
 
-  /** Returns the series that still have to be scored. */
-  #show() {
-    const all = seriesOf(this.#batch);
-    const complete = all.filter(({ isComplete }) => isComplete);
-    const stale = complete.filter((series) => !this.#isCurrent(series));
-    const scored = complete.map(({ folder }) => this.#scored.get(folder)).filter(Boolean);
-    arrange(
-      byId("series-list"),
-      scored.map(({ card }) => card),
-    );
+  /** About the folders in which every photo has a current answer, or can't have one. */
+  #ask() {
+    const isSettled = ({ result, error, isOutdated }) =>
+      result ? !isOutdated && this.#labels.fit(result) : error;
+    const folders = [...groupBy(this.#photos(), ({ path }) => folderOf(path)).values()];
+    const settled = folders.filter((rows) => rows.every(isSettled));
+    const photos = settled.flat().map((row) => ({
+      path: row.path,
+      takenAt: row.takenAt,
+      result: row.result?.frame,
+      label: isChecked(row) ? row.label : null,
+    }));
+    const question = JSON.stringify({ photos, ...this.#panel.settings });
+    return { question, waiting: folders.length - settled.length };
+  }
 
-    const flagged = scored.filter(({ score }) => flagsOf(score).length > 0).length;
-    const waiting = all.length - complete.length;
-    const summary = `${flagged} of ${counted(scored.length, "series", "series")} flagged.`;
+  /** Each series, with the batch's `rows` for its photos. */
+  #withRows() {
+    const rows = new Map(this.#photos().map((row) => [row.path, row]));
+    const all = this.#scored.series.map((series) => ({
+      series,
+      rows: series.photos.map(({ path }) => rows.get(path)),
+    }));
+    return all.filter(({ rows }) => rows.every(Boolean));
+  }
+
+  #show(waiting, isStale) {
+    const all = this.#withRows();
+    const card = ({ series, rows }) => {
+      const key = JSON.stringify([series, rows.map(({ id, origin }) => [id, origin])]);
+      const open = (index) =>
+        this.#openChecker(
+          rows.map(({ id }) => id),
+          index,
+        );
+      return [key, this.#cards.get(key) ?? seriesCard(series, rows, this.#labels, open)];
+    };
+    this.#cards = new Map(all.slice(0, this.#shownCount).map(card));
+    arrange(byId("series-list"), [...this.#cards.values()]);
+
+    const doubtful = all.filter(({ series }) => series.flags.length > 0).length;
+    const summary = `${doubtful} of ${counted(all.length, "series", "series")} to review.`;
     setText(byId("series-summary"), waiting ? `${summary} ${waiting} not yet diagnosed.` : summary);
-    byId("series-list").setAttribute("aria-busy", stale.length > 0);
-    byId("accept-series").disabled = stale.length > 0 || scored.length === 0;
-    return stale;
+    byId("series-list").setAttribute("aria-busy", isStale);
+    byId("more-series").hidden = all.length <= this.#shownCount;
+    byId("accept-series").disabled = byId("export-series").disabled = isStale || all.length === 0;
   }
 
   #accept() {
-    const clear = seriesOf(this.#batch)
-      .filter(this.#isCurrent)
-      .filter(({ folder }) => flagsOf(this.#scored.get(folder).score).length === 0);
-    const rows = clear.flatMap(({ photos }) => photos.map(({ path }) => this.#batch.row(path)));
+    const clear = this.#withRows().filter(
+      ({ series }) => series.findings && !isUnderThreshold(series),
+    );
+    const rows = clear.flatMap((series) => series.rows);
     const photos = counted(rows.filter(isAcceptable).length, "photo");
     this.#batch.accept(rows, `Accepted ${photos} in ${counted(clear.length, "series", "series")}.`);
   }

@@ -1,4 +1,4 @@
-// The batch in IndexedDB, which has room for thumbnails where localStorage has not.
+// The batch in IndexedDB, which has room for pictures where localStorage has not.
 
 import { STORAGE_NAME } from "../shared/remembered.js";
 
@@ -25,7 +25,7 @@ export async function openStorage(onFailure) {
 
   async function read(table, ask, fallback) {
     try {
-      return await outcome(ask(database.transaction(table).objectStore(table)));
+      return await ask(database.transaction(table).objectStore(table));
     } catch {
       onFailure();
       return fallback;
@@ -47,18 +47,23 @@ export async function openStorage(onFailure) {
     unfinishedWrites--;
   }
 
+  async function entriesOf(store) {
+    const [keys, values] = await Promise.all([store.getAllKeys(), store.getAll()].map(outcome));
+    return keys.map((key, index) => [store.name, key, values[index]]);
+  }
+
   return {
-    all: (table) => read(table, (store) => store.getAll(), []),
-    get: (table, key) => read(table, (store) => store.get(key), null),
+    /** As `save` takes them. */
+    entries: (table) => read(table, entriesOf, []),
+    get: (table, key) => read(table, (store) => outcome(store.get(key)), null),
     /** `entries` are [table, key, value], saved all or none. A missing value deletes the key. */
     save: (entries) =>
-      write(TABLES, (store) => {
+      write([...new Set(entries.map(([table]) => table))], (store) => {
         for (const [table, key, value] of entries) {
           if (value) store(table).put(value, key);
           else store(table).delete(key);
         }
       }),
-    clear: () => write(TABLES, (store) => TABLES.forEach((name) => store(name).clear())),
     isWriting: () => unfinishedWrites > 0,
   };
 }

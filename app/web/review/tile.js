@@ -9,30 +9,43 @@ export class Tile {
   #labels;
   #frame = html("span", { class: "picture" });
   #caption = html("span", { class: "caption" });
+  #tick;
   #result = null;
   #shown = "";
 
-  constructor(batch, labels, open) {
+  constructor(batch, labels, open, toggle) {
     this.#batch = batch;
     this.#labels = labels;
-    this.element = html("li", {}, button([this.#frame, this.#caption], open, { class: "tile" }));
+    this.#tick = html("input", { type: "checkbox", onclick: ({ shiftKey }) => toggle(shiftKey) });
+    this.element = html(
+      "li",
+      {},
+      button([this.#frame, this.#caption], open, { class: "tile" }),
+      html("label", { class: "tick" }, this.#tick),
+    );
   }
 
-  show(row, flagged) {
-    const { path, label, confidence, origin, tagged, result } = row;
-    if (result !== this.#result) showPicture(this.#frame, [this.#batch.thumbnail(path)]);
+  show(row, flagged, selected) {
+    const { id, path, label, confidence, origin, tagged, result } = row;
+    if (result !== this.#result) {
+      showPicture(this.#frame, [this.#batch.picture(id).then(({ thumbnail }) => thumbnail)]);
+    }
     this.#result = result;
+    this.#tick.checked = selected;
 
+    const isOutdated = origin === "model" && row.isOutdated;
     const doubt = origin === "model" && result.frame.reasons.length > 0;
-    const warning = doubt && HEADLINES[outcomeOf(result.frame)];
-    const state = JSON.stringify([label, confidence, origin, tagged, flagged, warning]);
+    const warning = isOutdated ? "Earlier run" : doubt && HEADLINES[outcomeOf(result.frame)];
+    const title = this.#labels.title(label);
+    const state = JSON.stringify([path, title, confidence, origin, tagged, flagged, warning]);
     if (state === this.#shown) return;
     this.#shown = state;
     Object.assign(this.element.dataset, { path, origin, flagged, tagged });
+    this.#tick.setAttribute("aria-label", `Select ${path}`);
     fill(
       this.#caption,
-      html("strong", { class: "label" }, this.#labels.title(label)),
-      html("span", { class: "confidence" }, twoPlaces(confidence)),
+      html("strong", { class: "label" }, title),
+      html("span", { class: "confidence" }, isOutdated ? "" : twoPlaces(confidence)),
       html("span", { class: "path", title: path }, path.split("/").slice(-2).join("/")),
       flagged && html("span", { class: "unseen" }, "Flagged"),
       html(

@@ -32,11 +32,6 @@ export function identify(photos, plantId, { symptomMap, preview, ...options } = 
   return request("identify", form, options);
 }
 
-export function scoreSeries(frames, settings, options) {
-  const body = new Blob([JSON.stringify({ frames, ...settings })], { type: "application/json" });
-  return request("series/score", body, options);
-}
-
 /** Asks for the key on 401, and backs off on 503 up to `busyRetries` times. */
 export async function request(route, body, { signal, onUpload, onBusy, busyRetries = 3 } = {}) {
   for (let refusals = 0; ;) {

@@ -3,19 +3,15 @@
 import { byId } from "./dom.js";
 import { _ } from "./language.js";
 
-const PHOTO_SUFFIX = /\.(jpe?g|jpe|jfif|mpo|png|webp|avif|heic|heif|hif|tiff?|bmp|gif)$/i;
 const isHidden = (name) => name.startsWith(".") || name.startsWith("__MACOSX");
-
-/** The same choice of files as the command line makes in a folder. */
-export const isPhotoPath = (path) =>
-  PHOTO_SUFFIX.test(path) && !path.split("/").slice(1).some(isHidden);
+const isVisible = ({ path }) => !path.split("/").slice(1).some(isHidden);
 
 /** The button #name opens the hidden input #name-input. `receive` gets a list of {path, file}. */
 export function onPick(name, receive) {
   const input = byId(`${name}-input`);
   byId(name).onclick = () => input.click();
   input.onchange = () => {
-    const files = [...input.files].map(withPath);
+    const files = [...input.files].map(withPath).filter(isVisible);
     input.value = ""; // or picking the same file again would go unnoticed
     if (files.length) receive(files);
   };
@@ -60,7 +56,7 @@ async function walk(entry) {
   // A reader gives a hundred entries at a time, then none.
   for (;;) {
     const entries = await new Promise((resolve, reject) => reader.readEntries(resolve, reject));
-    if (!entries.length) return found.flat().filter(({ path }) => isPhotoPath(path));
+    if (!entries.length) return found.flat();
     found.push(...(await Promise.all(entries.filter(({ name }) => !isHidden(name)).map(walk))));
   }
 }

@@ -1,0 +1,100 @@
+"""The dialogs in which a person gives labels."""
+
+import pytest
+from PIL import ExifTags, Image
+from playwright.sync_api import expect
+
+from tests.web.browsing import (
+    CASSAVA,
+    HEALTHY,
+    MOSAIC,
+    PHONE,
+    STREAK,
+    assert_accessible,
+    paint,
+    press,
+)
+
+
+@pytest.fixture
+def checker(cassava_review, tmp_path):
+    cassava_review.add(paint(tmp_path / "plot", {f"{n}.png": MOSAIC for n in range(1, 7)}), 6)
+    cassava_review.tiles.first.dblclick()
+    return cassava_review.page
+
+
+def test_a_double_click_confirms_one_photo(checker):
+    checker.dblclick("#checker-save")
+    expect(checker.locator("#checker-title")).to_have_text("Photo 2 of 6")
+    expect(checker.locator("#tally")).to_contain_text("1 confirmed")
+
+
+def test_enter_saves_whatever_was_clicked_before(checker, cassava_review):
+    checker.locator(".candidate", has_text="Healthy").click()
+    checker.keyboard.press("Enter")
+    checker.locator("#checker-label").focus()
+    checker.select_option("#checker-label", CASSAVA[STREAK])
+    checker.keyboard.press("Enter")
+    press(checker, "Skip")
+    checker.keyboard.press("Enter")
+    checker.keyboard.press("Enter")
+    checker.click("#checker-undo")
+    checker.keyboard.press("Enter")
+    checker.keyboard.press("Escape")
+    assert [(label, origin) for label, _, origin in cassava_review.export().values()] == [
+        (CASSAVA[HEALTHY], "corrected"),
+        (CASSAVA[STREAK], "corrected"),
+        *((CASSAVA[MOSAIC], origin) for origin in ("model", "confirmed", "confirmed", "model")),
+    ]
+
+
+def test_many_photos_get_a_label_that_the_model_lacks(cassava_review, tmp_path):
+    review, page = cassava_review, cassava_review.page
+    page.set_viewport_size(PHONE)
+    colours = {f"spot/{n}.png": MOSAIC for n in range(65)} | {f"{n}.png": HEALTHY for n in range(4)}
+    review.add(paint(tmp_path / "olive", colours), 69)
+    review.label_folder("olive/spot", "olive", " peacock spot")
+
+    page.select_option("#status-filter", "model")
+    page.get_by_label("Select olive/0.png").click()
+    page.get_by_label("Select olive/2.png").click(modifiers=["Shift"])
+    press(page, "Label…")
+    page.select_option("#labeller-label", label="A new plant or problem…")
+    page.fill("#labeller-plant", "Cassava")
+    page.fill("#labeller-problem", "Mosiac")
+    page.keyboard.press("Enter")
+    expect(page.locator("#labeller")).to_contain_text("one typo from Cassava___Mosaic")
+    assert_accessible(page)
+    page.fill("#labeller-problem", "Green mite")
+    page.keyboard.press("Enter")
+
+    expect(review.tiles).to_have_count(1)
+    review.label("olive/3.png", "Olive___Peacock_spot")
+    press(page, "Export")
+    counts = ["Green mite on cassava3: needs 2 more", "Peacock spot on olive66"]
+    expect(page.locator("#label-counts li")).to_have_text(counts)
+    assert_accessible(page)
+
+
+def test_the_outline_lies_on_a_turned_and_shrunk_photo(cassava_review, tmp_path):
+    """The colour model marks what is bright: here the top, once the photo is upright."""
+    photo, exif = Image.effect_noise((1600, 1200), 30).point(lambda v: v // 2), Image.Exif()
+    photo.paste(255, (0, 0, 600, 1200))
+    exif[ExifTags.Base.Orientation] = 6
+    exif.get_ifd(ExifTags.IFD.Exif)[ExifTags.Base.DateTimeOriginal] = "2024:06:01 09:00:00"
+    photo.convert("RGB").save(tmp_path / "turned.jpg", exif=exif, quality=95)
+    page = cassava_review.page
+    with page.expect_response("**/identify") as reply:
+        cassava_review.add(tmp_path / "turned.jpg", 1)
+    assert reply.value.json()["photos"][0]["takenAt"] == "2024-06-01T09:00:00"
+    sent_bytes = int(reply.value.request.header_value("content-length"))
+    assert sent_bytes < (tmp_path / "turned.jpg").stat().st_size / 2
+
+    cassava_review.reload()
+    cassava_review.tiles.first.click()
+    overlay = page.locator("#checker-picture .symptoms")
+    marked = overlay.evaluate("""(canvas) => [[0.1, 0.2], [0.9, 0.2], [0.1, 0.8]].map(([x, y]) =>
+        canvas.getContext("2d").getImageData(x * canvas.width, y * canvas.height, 1, 1).data[3])""")
+    assert list(map(bool, marked)) == [True, True, False]
+    page.get_by_label("Outline what the model noticed").uncheck()
+    expect(overlay).to_be_hidden()
