@@ -15,6 +15,18 @@ x-leafcheck: &leafcheck
     LEAFCHECK_API_KEY: ${LEAFCHECK_API_KEY:-}
     LEAFCHECK_CORS_ORIGINS: ${LEAFCHECK_CORS_ORIGINS:-}
     LEAFCHECK_ROOT_PATH: ${LEAFCHECK_ROOT_PATH:-}
+    # On the host, these two are paths. Each is mounted below, and used only if it is set.
+    LEAFCHECK_MODEL: ${LEAFCHECK_MODEL:+/model}
+    LEAFCHECK_CALIBRATION: ${LEAFCHECK_CALIBRATION:+/calibration.json}
+  volumes:
+    - type: bind
+      source: ${LEAFCHECK_MODEL:-./models}
+      target: /model
+      read_only: true
+    - type: bind
+      source: ${LEAFCHECK_CALIBRATION:-./models/calibration.json}
+      target: /calibration.json
+      read_only: true
 
 services:
   leafcheck:

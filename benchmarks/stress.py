@@ -1,4 +1,4 @@
-"""leafcheck under overload, with the largest inputs, and over a long run."""
+"""leafcheck under overload, with the costliest requests, and over a long run."""
 
 import asyncio
 import gc
@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 import typer
-from PIL import Image
 
-from benchmarks.inputs import photo_sets, saved
+from benchmarks.costly import MB, SMALL_JPEG, costly_requests
+from benchmarks.inputs import photo_sets
 from benchmarks.load import (
     LIVENESS,
     Reply,
@@ -21,15 +21,17 @@ from benchmarks.load import (
     throughput,
     upload,
 )
+from benchmarks.memory import family_mb, watching
 from benchmarks.servers import Server, running
 
 Load = Coroutine[Any, Any, list[Reply]]
+_MOST_MB, _MOST_PROBE_MS = 1024, 250
 cli = typer.Typer()
 
 
 @cli.command()
 def overload(seconds: float = 10) -> None:
-    """Ten times capacity with 12 MP photos, then with the largest files allowed."""
+    """Ten times capacity with 12 MP photos."""
     camera = [upload(photo) for photo in photo_sets()["12 MP JPEG"]]
     with running("leafcheck") as server:
         peak = throughput(asyncio.run(closed_loop(server.port, camera, 4, seconds / 2)))
@@ -37,8 +39,21 @@ def overload(seconds: float = 10) -> None:
         for name, in_flight_bytes in (("64 kB in flight", 2**16), ("whole body in flight", 0)):
             load = open_loop(server.port, camera, 10 * peak, seconds, in_flight_bytes)
             _report(f"12 MP JPEG, {name}", server, load)
-        for name, photo in _largest_files().items():
-            _report(name, server, open_loop(server.port, [upload(photo)], 15, 1))
+
+
+@cli.command()
+def limits(only: str = "") -> None:
+    """The costliest requests, one kind after another on one server. Fails past either target."""
+    with running("leafcheck") as server:
+        held = [
+            _report(name, server, _at_once(server.port, request, count))
+            for name, request, count in costly_requests()
+            if only in name
+        ]
+        held.append(
+            _report("Photos behind ten trickling uploads", server, _behind_trickles(server.port))
+        )
+    raise typer.Exit(not all(held))
 
 
 @cli.command()
@@ -48,7 +63,7 @@ def series() -> None:
     with running("leafcheck") as server:
         for count in (16, 32, 64):
             request = upload(*[sets["12 MP JPEG"][0]] * count, route="/series")
-            with server.memory_samples() as memory:
+            with watching(server.family[0]) as memory:
                 alone = asyncio.run(send(server.port, request))
             print(
                 f"{count} photos: status {alone.status}, {alone.seconds:.2f} s, "
@@ -94,39 +109,57 @@ def soak(requests: int = 10_000) -> None:
         for start in range(0, requests, step := requests // 10):
             statuses = asyncio.run(tenth(server.port, mix[start : start + step]))
             print(
-                f"After {start + step}: {server.memory_mb():.0f} MB; {dict(statuses)}", flush=True
+                f"After {start + step}: {family_mb(server.family[0]):.0f} MB; {dict(statuses)}",
+                flush=True,
             )
 
 
-def _largest_files() -> dict[str, bytes]:
-    # A noisy strip brings the PNG close to the byte limit too.
-    pixels = np.full((7071, 7071, 4), 200, np.uint8)
-    pixels[:1000] = np.random.default_rng(0).integers(0, 256, (1000, 7071, 4), np.uint8)
-    return {
-        "50 MP PNG": saved(Image.fromarray(pixels), "PNG", compress_level=1),
-        "200 MP JPEG": saved(Image.new("RGB", (16320, 12240), "green"), "JPEG"),
-    }
+async def _at_once(port: int, request: bytes, count: int) -> list[Reply]:
+    return await asyncio.gather(*(send(port, request) for _ in range(count)))
+
+
+async def _behind_trickles(port: int) -> list[Reply]:
+    """Each sends 25 MB, and then just enough not to time out."""
+    photo, writers, replies = upload(SMALL_JPEG.ljust(12 * MB, b"\0")), [], []
+    for _ in range(10):
+        _, writer = await asyncio.open_connection("127.0.0.1", port)
+        writer.write(upload(SMALL_JPEG.ljust(25 * MB + 50_000, b"\0"))[: 25 * MB])
+        await writer.drain()
+        writers.append(writer)
+    for _ in range(5):
+        await asyncio.sleep(1.2)
+        for writer in (writer for writer in writers if not writer.is_closing()):
+            writer.write(bytes(2000))
+        replies.append(await send(port, photo))
+    for writer in writers:
+        writer.close()
+    return replies
 
 
 async def _alongside(server: Server, load: Load, request: bytes) -> tuple[list[Reply], list[Reply]]:
     """The load's replies, and those to `request`, sent again and again while the load lasts."""
     main, others = asyncio.create_task(load), []
     while not main.done():
-        await asyncio.sleep(0.1)
+        await asyncio.sleep(0.05)
         others.append(await send(server.port, request))
     return main.result(), others
 
 
-def _report(name: str, server: Server, load: Load) -> None:
-    with server.memory_samples() as memory:
+def _report(name: str, server: Server, load: Load) -> bool:
+    """Whether memory and liveness stayed within their targets."""
+    with watching(server.family[0]) as memory:
         replies, probes = asyncio.run(_alongside(server, load, LIVENESS))
+    slowest_probe_ms = 1000 * max(probe.seconds for probe in probes)
     print(
-        f"{name}: {throughput(replies):.1f} photos/s accepted; "
+        f"{name}: {throughput(replies):.1f} accepted a second; "
         f"statuses {dict(Counter(reply.status for reply in replies))}; "
+        f"slowest {max(reply.seconds for reply in replies):.1f} s; "
         f"503 p99 {latency_ms(replies, 99, 503):.0f} ms; "
-        f"liveness worst {latency_ms(probes, 100):.0f} ms; "
-        f"peak {max(memory):.0f} MB"
+        f"liveness worst {slowest_probe_ms:.0f} ms; peak {max(memory):.0f} MB",
+        flush=True,
     )
+    is_live = all(probe.status == 200 for probe in probes) and slowest_probe_ms <= _MOST_PROBE_MS
+    return is_live and max(memory) <= _MOST_MB
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ from tests.pictures import PICTURE
 from tests.running import wait_until
 
 DEPLOY = Path(__file__).parent.parent / "deploy"
+ORIGIN = "https://farm.example"
 
 
 def test_kubernetes_manifests_fit_their_schemas():
@@ -27,11 +28,11 @@ def test_kubernetes_manifests_fit_their_schemas():
 @pytest.fixture
 def behind_nginx(program, start_server, tmp_path):
     """The shipped configuration, with only its addresses and folder changed."""
-    replicas = [start_server(threads=1, shutdown_delay_s=0) for _ in range(2)]
+    replicas = [start_server(threads=1, shutdown_delay_s=0, cors_origins=ORIGIN) for _ in range(2)]
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     lines = (DEPLOY / "nginx.conf").read_text().replace("/tmp/", f"{tmp_path}/").splitlines()
-    (upstream,) = (line for line in lines if "replica:8000" in line)
+    (upstream,) = (line for line in lines if "server replica:8000" in line)
     at = lines.index(upstream)
     lines[at : at + 1] = [
         upstream.replace("replica:8000", f"127.0.0.1:{replica.port}") for replica in replicas
@@ -67,3 +68,15 @@ def test_no_request_is_lost_with_a_replica(behind_nginx, ending):
 def test_the_largest_photo_passes_nginx(behind_nginx):
     client, _ = behind_nginx
     assert client.post("/identify", files={"image": PICTURE.ljust(64 * 2**20, b"\0")}).is_success
+
+
+@pytest.mark.parametrize(
+    "framing", [{"Content-Length": str(257 * 2**20)}, {}], ids=["declared", "chunked"]
+)
+def test_a_browser_can_read_why_nginx_refused_a_request(behind_nginx, framing):
+    client, _ = behind_nginx
+    headers = {"Origin": ORIGIN, "Content-Type": "image/jpeg", **framing}
+    reply = client.post("/identify", content=iter([bytes(2**20)] * 257), headers=headers)
+    assert (reply.status_code, reply.json()["code"]) == (413, "request_too_large")
+    assert reply.headers["access-control-allow-origin"] == ORIGIN
+    assert client.get("/metrics").json()["code"] == "not_found"

@@ -1,6 +1,7 @@
 """Settings, logs, metrics and shutdown."""
 
 import json
+import os
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -10,7 +11,7 @@ from app.api.factory import create_app
 from app.cpus import usable_cpus
 from app.memory import MemoryBudget
 from app.settings import Settings
-from tests.pictures import PICTURE
+from tests.pictures import PICTURE, pattern, saved, tiff
 from tests.running import leafcheck, wait_until
 
 ORIGIN = {"Origin": "https://farm.example"}
@@ -53,11 +54,15 @@ def test_cors_and_the_key_under_a_prefix(start_server):
         reply = server.post("/identify", PICTURE, headers=ORIGIN | key)
         assert reply.status_code == status
         assert reply.headers["access-control-allow-origin"] == ORIGIN["Origin"]
+        assert ("Accept-Language" in reply.headers["vary"]) == (status == 200)
         assert "Retry-After" in reply.headers["access-control-expose-headers"]
     assert server.client.get("/metrics").status_code == 401
     for path in ("/health/ready", "/docs", "/swagger/swagger-ui.css"):
         assert server.client.get(path).is_success
         assert server.client.get(f"/leaf{path}").is_success
+    for sent, found in (("/leaf?lang=es", "/leaf/?lang=es"), ("/leaf/review/", "/leaf/review")):
+        reply = server.client.get(sent, follow_redirects=True)
+        assert (reply.status_code, str(reply.url)) == (200, server.url + found)
     assert server.client.get("/openapi.json").json()["servers"] == [{"url": "/leaf"}]
     assert "sesame" not in server.log.read_text()
 
@@ -94,6 +99,30 @@ def test_sigterm_fails_readiness_and_finishes_accepted_work(start_server):
         wait_until(lambda: server.client.get("/health/ready").status_code == 503)
         assert len(accepted.result().json()["frames"]) == 30
     assert server.process.wait(30) == 0
+
+
+def test_a_run_leaves_nothing_at_home_or_in_the_log(start_server, tmp_path, monkeypatch):
+    home = tmp_path / "home"
+    home.mkdir()
+    for name in [name for name in os.environ if name.startswith(("XDG_", "ORT_", "CI"))]:
+        monkeypatch.delenv(name)
+    for name in ("HOME", "TMPDIR"):
+        monkeypatch.setenv(name, str(home))
+    server = start_server(shutdown_delay_s=0)
+    server.identify(PICTURE, saved(pattern(), "WEBP"), saved(pattern(), "HEIC"))
+    # libtiff complains of this one on standard error.
+    assert server.post("/identify", tiff(b"no deflate stream", Compression=8)).status_code == 422
+    server.process.terminate()
+    assert server.process.wait(30) == 0
+    assert list(home.iterdir()) == []
+    assert all(json.loads(line) for line in server.log.read_text().splitlines())
+
+
+def test_the_platforms_port_is_below_our_own(monkeypatch):
+    monkeypatch.setenv("PORT", "5001")
+    assert Settings().port == 5001
+    monkeypatch.setenv("LEAFCHECK_PORT", "5002")
+    assert (Settings().port, Settings(port=5003).port) == (5002, 5003)
 
 
 def test_a_bad_setting_is_named():

@@ -1,5 +1,6 @@
 """The web pages and Swagger UI. Their links are relative, so they work under any path prefix."""
 
+from functools import cache
 from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
@@ -36,9 +37,12 @@ def add_pages(app: FastAPI) -> None:
     async def review_page() -> Response:
         return FileResponse(_WEB / "review.html", headers=_PAGE_HEADERS)
 
+    # Built once, as anyone may ask for it and building takes a tenth of a second.
+    specification = cache(lambda: JSONResponse(document(app)).body)
+
     @app.get("/openapi.json", include_in_schema=False)
-    def openapi() -> Response:
-        return JSONResponse(document(app))
+    async def openapi() -> Response:
+        return Response(specification(), media_type="application/json")
 
     @app.get("/docs", include_in_schema=False)
     async def docs_page() -> Response:

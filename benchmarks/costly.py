@@ -1,0 +1,91 @@
+"""Requests that cost the most that they can: the largest allowed, and small ones that pretend."""
+
+import base64
+import json
+import struct
+import zlib
+from collections.abc import Iterator
+
+import numpy as np
+import pillow_heif
+from PIL import Image
+
+from benchmarks.inputs import saved
+from benchmarks.load import upload
+
+MB = 2**20
+_SMALL = Image.new("RGB", (64, 64), "green")
+SMALL_JPEG = saved(_SMALL, "JPEG")
+
+
+def post(route: str, content_type: str, body: bytes) -> bytes:
+    head = f"POST {route} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n"
+    return f"{head}Content-Type: {content_type}\r\n\r\n".encode() + body
+
+
+def costly_requests() -> Iterator[tuple[str, bytes, int]]:
+    """A name, a request, and how many to send at once."""
+    for name, photo in _large_photos():
+        yield name, upload(photo), 4
+    for name, photo in _pretenders():
+        yield name, upload(photo), 8
+    padded = base64.b64encode(SMALL_JPEG.ljust(60 * MB, b"\0")).decode()
+    yield "240 MB of base64", _json("/identify", {"images": [padded] * 3}), 2
+    yield "Escaped base64", _json("/identify", {"images": ["/9j/" + "\n" * 20 * MB]}), 4
+    near_misses = b"--b\r\nContent-Disposition: form-data; name=x\r\n\r\n" + b"\r\n--b-" * 2 * MB
+    yield "Near boundaries", post("/identify", "multipart/form-data; boundary=b", near_misses), 4
+
+    frame = {"verdict": "healthy", "diseaseProbability": 0, "probabilities": [1] + [0] * 37}
+    for name, reasons in (("numbers", [0] * 990_000), ("lists", [[0]] * 490_000)):
+        body = {"frames": [frame | {"reasons": reasons}]}
+        yield f"A million {name} in JSON", _json("/series/score", body), 8
+    yield "2,000 frames", _json("/series/score", {"frames": [frame] * 2000}), 8
+
+    get = b"GET /openapi.json HTTP/1.1\r\nHost: localhost\r\n"
+    yield "A 64 MB header", get + b"A: " + bytes(b"x" * 64 * MB), 8
+    yield "Pipelined requests", (get + b"\r\n") * 100_000, 64
+    chunked = b"POST /identify HTTP/1.1\r\nContent-Type: image/jpeg\r\nTransfer-Encoding: chunked"
+    pieces = b"\r\n\r\n3\r\n\xff\xd8\xff\r\n" + b"1\r\nx\r\n" * MB + b"0\r\n\r\n"
+    yield "One-byte chunks", chunked + pieces, 32
+    yield "A crowd of 3 MB uploads", upload(SMALL_JPEG.ljust(3 * MB, b"\0")), 800
+
+
+def _json(route: str, body: object) -> bytes:
+    return post(route, "application/json", json.dumps(body).encode())
+
+
+def _large_photos() -> Iterator[tuple[str, bytes]]:
+    yield "200 MP JPEG", saved(Image.new("RGB", (16384, 12288), "green"), "JPEG")
+    # A noisy strip brings the PNG close to the byte limit too.
+    pixels = np.full((6944, 9280, 4), 200, np.uint8)
+    pixels[:1600] = np.random.default_rng(0).integers(0, 256, (1600, 9280, 4), np.uint8)
+    yield "64 MP PNG", saved(Image.fromarray(pixels), "PNG", compress_level=1)
+    flat = Image.new("RGB", (9280, 6944), "green")
+    yield "64 MP progressive JPEG", saved(flat, "JPEG", progressive=True, subsampling=0)
+    yield "64 MP TIFF", saved(flat, "TIFF", compression="tiff_lzw")
+    flat = flat.crop((0, 0, 8160, 6144))
+    yield "50 MP WebP", saved(flat, "WEBP", method=0)
+    yield "50 MP lossless WebP", saved(flat, "WEBP", method=0, lossless=True)
+    pillow_heif.register_heif_opener()
+    yield "50 MP HEIC", saved(flat, "HEIF", tile_size=512, enc_params={"preset": "ultrafast"})
+    yield "50 MP AVIF", (avif := saved(flat, "AVIF", speed=10))
+    size_at = avif.index(b"ispe") + 8
+    yield (
+        "The same, declaring 64 px",
+        avif[:size_at] + struct.pack(">II", 64, 64) + avif[size_at + 8 :],
+    )
+
+
+def _pretenders() -> Iterator[tuple[str, bytes]]:
+    yield "JPEG of empty segments", SMALL_JPEG[:2] + b"\xff\xe5\0\2" * 7 * MB + SMALL_JPEG[2:]
+    yield "JPEG of fill bytes", SMALL_JPEG[:-2] + b"\xff" * 30 * MB
+    png, empty = saved(_SMALL, "PNG"), b"\0\0\0\0IDAT" + struct.pack(">I", zlib.crc32(b"IDAT"))
+    yield "PNG of empty chunks", png[:33] + empty * 2 * MB + png[33:]
+    gif = saved(_SMALL, "GIF")
+    picture_at = gif.index(b",\0\0\0\0")
+    yield "GIF of empty comments", gif[:picture_at] + b"!\xfe\0" * 8 * MB + gif[picture_at:]
+    tile = {322: 16384, 323: 16384}  # its width and length
+    yield "TIFF with a huge tile", saved(_SMALL, "TIFF", tiffinfo=tile)
+    tiff = saved(_SMALL, "TIFF", dpi=(72, 72))
+    one, many = (struct.pack("<HHI", 282, 5, count) for count in (1, 3 * MB))
+    yield "TIFF with 3 million resolutions", tiff.replace(one, many) + b"\1\2\3\4" * 7 * MB
