@@ -1,19 +1,38 @@
 """Keep decoding within a memory budget, and give back what it has freed."""
 
 import ctypes
+import platform
+import signal
 import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+from pathlib import Path
 
-_LARGE_BYTES = 64 * 2**20
-_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+if sys.platform == "linux":
+    import resource
+
+# glibc keeps freed memory for the thread that freed it, so the peaks of unlike jobs would add up.
+_glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
+_TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
+_TRIM_EVERY_BYTES = 128 * 2**20
+_untrimmed_bytes = 0
 
 
-def return_freed_memory(freed_bytes: int) -> None:
-    """glibc keeps what each thread has freed for that thread, so their peaks would add up."""
-    if _trim and freed_bytes > _LARGE_BYTES:
-        _trim(0)
+def keep_blocks_up_to(size_bytes: int) -> None:
+    """Smaller blocks are reused, which saves page faults. Larger ones go straight back."""
+    if _glibc:
+        _glibc.mallopt(_MMAP_THRESHOLD, size_bytes)
+        _glibc.mallopt(_TRIM_THRESHOLD, 2 * size_bytes)
+
+
+def note_freed(size_bytes: int) -> None:
+    """Now and then, hand back the gaps between the blocks that are in use."""
+    global _untrimmed_bytes
+    _untrimmed_bytes += size_bytes
+    if _glibc and _untrimmed_bytes >= _TRIM_EVERY_BYTES:
+        _untrimmed_bytes = 0
+        _glibc.malloc_trim(0)
 
 
 class MemoryBudget:
@@ -32,7 +51,39 @@ class MemoryBudget:
         try:
             yield
         finally:
-            return_freed_memory(needed_bytes)
+            note_freed(needed_bytes)
             with self._changed:
                 self._used_bytes -= share_bytes
                 self._changed.notify()
+
+
+class Allowance:
+    """What this process may take beyond what it has now. Only Linux enforces it."""
+
+    def __init__(self) -> None:
+        self._resident_bytes, self._data_bytes = _resident_and_data_bytes()
+        if sys.platform == "linux":
+            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold an upload
+
+    def set(self, size_bytes: int, cpu_s: float) -> None:
+        """Past the bytes, allocations fail. Past the time, the process ends."""
+        if sys.platform == "linux":
+            _, hard = resource.getrlimit(resource.RLIMIT_DATA)
+            soft = self._data_bytes + size_bytes
+            soft = soft if hard == resource.RLIM_INFINITY else min(soft, hard)
+            resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
+            signal.setitimer(signal.ITIMER_PROF, cpu_s)
+
+    def holds_over(self, size_bytes: int) -> bool:
+        """Even after handing back what it can."""
+        if _resident_and_data_bytes()[0] - self._resident_bytes <= size_bytes:
+            return False
+        note_freed(_TRIM_EVERY_BYTES)
+        return _resident_and_data_bytes()[0] - self._resident_bytes > size_bytes
+
+
+def _resident_and_data_bytes() -> tuple[int, int]:
+    if sys.platform != "linux":
+        return 0, 0
+    pages = Path("/proc/self/statm").read_bytes().split()
+    return int(pages[1]) * resource.getpagesize(), int(pages[5]) * resource.getpagesize()

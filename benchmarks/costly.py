@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import numpy as np
 import pillow_heif
 from PIL import Image
+from PIL.ExifTags import Base as Tag
 
 from benchmarks.inputs import saved
 from benchmarks.load import upload
@@ -24,7 +25,7 @@ def post(route: str, content_type: str, body: bytes) -> bytes:
 
 
 def costly_requests() -> Iterator[tuple[str, bytes, int]]:
-    """A name, a request, and how many to send at once."""
+    """A name, a request, and how many to send."""
     for name, photo in _large_photos():
         yield name, upload(photo), 4
     for name, photo in _pretenders():
@@ -42,7 +43,7 @@ def costly_requests() -> Iterator[tuple[str, bytes, int]]:
     yield "2,000 frames", _json("/series/score", {"frames": [frame] * 2000}), 8
 
     get = b"GET /openapi.json HTTP/1.1\r\nHost: localhost\r\n"
-    yield "A 64 MB header", get + b"A: " + bytes(b"x" * 64 * MB), 8
+    yield "A 64 MB header", get + b"A: " + b"x" * 64 * MB, 8
     yield "Pipelined requests", (get + b"\r\n") * 100_000, 64
     chunked = b"POST /identify HTTP/1.1\r\nContent-Type: image/jpeg\r\nTransfer-Encoding: chunked"
     pieces = b"\r\n\r\n3\r\n\xff\xd8\xff\r\n" + b"1\r\nx\r\n" * MB + b"0\r\n\r\n"
@@ -84,8 +85,24 @@ def _pretenders() -> Iterator[tuple[str, bytes]]:
     gif = saved(_SMALL, "GIF")
     picture_at = gif.index(b",\0\0\0\0")
     yield "GIF of empty comments", gif[:picture_at] + b"!\xfe\0" * 8 * MB + gif[picture_at:]
-    tile = {322: 16384, 323: 16384}  # its width and length
-    yield "TIFF with a huge tile", saved(_SMALL, "TIFF", tiffinfo=tile)
+    yield "TIFF with a huge tile", _tiff_with_tile(16384)
     tiff = saved(_SMALL, "TIFF", dpi=(72, 72))
     one, many = (struct.pack("<HHI", 282, 5, count) for count in (1, 3 * MB))
     yield "TIFF with 3 million resolutions", tiff.replace(one, many) + b"\1\2\3\4" * 7 * MB
+
+
+def _tiff_with_tile(side_px: int) -> bytes:
+    tile = zlib.compress(bytes(side_px**2), 1)
+    tags = {
+        Tag.ImageWidth: 64,
+        Tag.ImageLength: 64,
+        Tag.BitsPerSample: 8,
+        Tag.Compression: 8,
+        Tag.PhotometricInterpretation: 1,
+        Tag.TileWidth: side_px,
+        Tag.TileLength: side_px,
+        Tag.TileOffsets: 512,
+        Tag.TileByteCounts: len(tile),
+    }
+    entries = b"".join(struct.pack("<HHII", tag, 4, 1, value) for tag, value in tags.items())
+    return (struct.pack("<4sIH", b"II*\0", 8, len(tags)) + entries).ljust(512, b"\0") + tile

@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import re
 from collections import Counter
 from collections.abc import Coroutine
 from typing import Any
@@ -26,6 +27,7 @@ from benchmarks.servers import Server, running
 
 Load = Coroutine[Any, Any, list[Reply]]
 _MOST_MB, _MOST_PROBE_MS = 1024, 250
+_BURST_RATE = 200  # requests a second
 cli = typer.Typer()
 
 
@@ -46,9 +48,11 @@ def limits(only: str = "") -> None:
     """The costliest requests, one kind after another on one server. Fails past either target."""
     with running("leafcheck") as server:
         held = [
-            _report(name, server, _at_once(server.port, request, count))
+            _report(
+                name, server, open_loop(server.port, [request], _BURST_RATE, count / _BURST_RATE)
+            )
             for name, request, count in costly_requests()
-            if only in name
+            if re.search(only, name)
         ]
         held.append(
             _report("Photos behind ten trickling uploads", server, _behind_trickles(server.port))
@@ -112,10 +116,6 @@ def soak(requests: int = 10_000) -> None:
                 f"After {start + step}: {family_mb(server.family[0]):.0f} MB; {dict(statuses)}",
                 flush=True,
             )
-
-
-async def _at_once(port: int, request: bytes, count: int) -> list[Reply]:
-    return await asyncio.gather(*(send(port, request) for _ in range(count)))
 
 
 async def _behind_trickles(port: int) -> list[Reply]:

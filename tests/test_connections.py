@@ -13,6 +13,7 @@ from tests.running import wait_until
 from tests.test_errors import PART, begun, code_on
 
 LIVE = b"GET /health/live HTTP/1.1\r\nHost: x\r\n"
+CHUNKED = b"POST /series/score HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
 
 
 @contextlib.contextmanager
@@ -47,10 +48,11 @@ def test_an_offer_of_http_2_is_declined(server, program, tmp_path):
         (LIVE + b"Cookie: " + b"x" * 8_000_000, "headers_too_large"),
         (LIVE + b"A: b\r\n" * 300 + b"\r\n", "headers_too_large"),
         (b"GET /" + b"x" * 70_000, "headers_too_large"),
+        (CHUNKED + b"1\r\nx\r\n" * 5000, "malformed_request"),
         (b"CONNECT x:1 HTTP/1.1\r\n\r\n", "malformed_request"),
         (b"\x16\x03\x01 hello", "malformed_request"),
     ],
-    ids=["cookies", "large", "endless", "many", "url", "connect", "tls"],
+    ids=["cookies", "large", "endless", "many", "url", "crumbs", "connect", "tls"],
 )
 def test_the_head_is_bounded(server, request_bytes, code):
     with having_sent(server, request_bytes) as connection:
@@ -85,7 +87,7 @@ def test_lagging_uploads_make_way(start_server):
             for hoarder in hoarders:
                 hoarder.sendall(b"400\r\n" + bytes(1024) + b"\r\n")
         assert server.post("/identify", PICTURE + bytes(1_000_000)).is_success
-        assert code_on(hoarders[1]) == "upload_timeout"
+        assert code_on(hoarders[1]) == "busy"
         assert server.metric("leafcheck_queue_bytes") > 2_000_000
 
 

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator, Iterator
 from contextlib import contextmanager
 
 from app.api.problems import Code, ProblemError
+from app.memory import note_freed
 
 # A series runs a few photos at a time, so it delays others no more than this many would.
 _MOST_PLACES_A_REQUEST = 6
@@ -38,7 +39,7 @@ class Admission:
         lagging = (ticket for ticket in self.tickets if ticket.is_lagging)
         for ticket in sorted(lagging, key=lambda ticket: -ticket.bytes):
             self._release(ticket)
-            ticket.interrupt()
+            ticket.end_upload(Code.BUSY)
             if self._has_room(size_bytes):
                 return
         raise ProblemError(Code.BUSY)
@@ -47,16 +48,19 @@ class Admission:
         """End every upload that is still arriving."""
         self.is_closed = True
         for ticket in self.tickets:
-            ticket.interrupt()
+            ticket.end_upload(Code.SHUTTING_DOWN)
 
     @contextmanager
     def ticket(self) -> Iterator["Ticket"]:
+        if self.is_closed:
+            raise ProblemError(Code.SHUTTING_DOWN)
         self.check_room(1)
         self.make_room(0)
         self.tickets.add(ticket := Ticket(self))
         try:
             yield ticket
         finally:
+            note_freed(ticket.bytes)
             self._release(ticket)
 
     def _has_room(self, size_bytes: int) -> bool:
@@ -80,6 +84,7 @@ class Ticket:
         admission.photos += 1
         self.admission, self.photos, self.bytes = admission, 1, 0
         self._lags_at = time.monotonic() + _GRACE_S
+        self._ending: Code | None = None
         self._wait: asyncio.Timeout | None = None
         self._lease = asyncio.get_running_loop().call_later(_LEASE_S, self._renew_lease, _LEASE_S)
 
@@ -88,24 +93,23 @@ class Ticket:
         return time.monotonic() > self._lags_at
 
     async def next_chunk(self, chunks: AsyncIterator[bytes], timeout_s: float) -> bytes | None:
-        chunk, is_late = None, self.admission.is_closed
+        chunk = None
         try:
-            if not is_late:
+            if not self._ending:
                 async with asyncio.timeout(timeout_s) as self._wait:
                     chunk = await anext(chunks, None)
         except TimeoutError:
-            is_late = True
+            self._ending = self._ending or Code.UPLOAD_TIMEOUT
         finally:
             self._wait = None
-        if is_late or self not in self.admission.tickets:
-            raise ProblemError(
-                Code.SHUTTING_DOWN if self.admission.is_closed else Code.UPLOAD_TIMEOUT
-            )
+        if self._ending:
+            raise ProblemError(self._ending)
         if not chunk:
             self._lags_at = math.inf
         return chunk
 
-    def interrupt(self) -> None:
+    def end_upload(self, code: Code) -> None:
+        self._ending = code
         if self._wait and not self._wait.expired():
             self._wait.reschedule(0)
 

@@ -10,6 +10,8 @@ from app.api.problems import Code, ProblemError
 
 _MAX_HEAD_BYTES, _MAX_HEADERS = 2**16, 200
 _MAX_PIPELINED = 16
+# Each chunk of a body is a call into Python, so they must not go on being tiny.
+_PIECE_BYTES, _SPARE_PIECES = 32, 2000
 _MAX_CONNECTIONS = 900  # under the usual limit of 1,024 open files
 _MAX_UNREAD_BYTES = 64 * 2**20
 _LINGER_S = 2
@@ -26,6 +28,7 @@ class Connection(HttpToolsProtocol):
         self._timer: asyncio.TimerHandle | None = None
         self._heard_at = self.loop.time()
         self._head_bytes = 0  # since the last piece of a body, so that trailers count too
+        self._spare_pieces: float = _SPARE_PIECES
         self._is_refused = False
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
@@ -44,6 +47,7 @@ class Connection(HttpToolsProtocol):
         self._unset_keepalive_if_required()
         self._heard_at = self.loop.time()
         self._head_bytes += len(data)
+        self._spare_pieces += 1  # a slow network may cut a body as finely as it likes
         try:
             self._feed(data)
             if self._head_bytes > _MAX_HEAD_BYTES:
@@ -69,6 +73,9 @@ class Connection(HttpToolsProtocol):
 
     def on_body(self, body: bytes) -> None:
         self._head_bytes = 0
+        self._spare_pieces = min(self._spare_pieces + len(body) / _PIECE_BYTES, _SPARE_PIECES) - 1
+        if self._spare_pieces < 0:
+            raise httptools.HttpParserError
         super().on_body(body)
 
     def on_message_complete(self) -> None:

@@ -14,6 +14,7 @@ import uvicorn
 from app.api.connection import Connection
 from app.api.factory import create_app
 from app.api.service import Service
+from app.memory import keep_blocks_up_to
 from app.settings import Settings
 
 
@@ -50,6 +51,7 @@ def serve(settings: Settings) -> None:
     for quotes_uploads in ("python_multipart", "PIL"):
         logging.getLogger(quotes_uploads).setLevel(logging.CRITICAL)
 
+    keep_blocks_up_to(8 * 2**20)  # a usual upload
     app = create_app(settings)
     config = uvicorn.Config(
         app,

@@ -44,7 +44,7 @@ class Workers:
             try:
                 return path, future.result()
             except PhotoError as error:
-                return path, error.without_traceback()
+                return path, error
 
         for path in paths:
             ahead.append((path, self.submit(printable(path), path)))
@@ -54,14 +54,18 @@ class Workers:
             yield oldest()
 
     def _observe(self, filename: str, photo: bytes | Path, preview: bool) -> Observation:
-        data = read_photo(photo) if isinstance(photo, Path) else photo
-        return self.pipeline.observe(
-            filename,
-            data,
-            self._memory.reserve,
-            lambda: len(self._unfinished) <= 1,
-            preview=preview,
-        )
+        try:
+            return self.pipeline.observe(
+                filename,
+                read_photo(photo) if isinstance(photo, Path) else photo,
+                self._memory.reserve,
+                lambda: len(self._unfinished) <= 1,
+                preview=preview,
+            )
+        except PhotoError as error:
+            failure = error.without_traceback()
+        del photo  # a future and its error form a cycle, which would hold it until collected
+        raise failure
 
 
 def printable(path: Path) -> str:

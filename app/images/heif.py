@@ -28,14 +28,18 @@ def open_heic(data: bytes, needed_px: int) -> limits.Opened:
 
 def open_avif(data: bytes, _needed_px: int) -> limits.Opened:
     try:
-        image = AvifImagePlugin.AvifImageFile(io.BytesIO(data))
+        image = _Avif(io.BytesIO(data))
     except (SyntaxError, ValueError):
         # Broken EXIF fails the whole file. Its orientation is stored elsewhere.
-        image = AvifImagePlugin.AvifImageFile(
-            io.BytesIO(data.replace(_EXIF_ITEM, _UNKNOWN_ITEM, 1))
-        )
+        image = _Avif(io.BytesIO(data.replace(_EXIF_ITEM, _UNKNOWN_ITEM, 1)))
     limits.check_pixels(*image.size)
     return limits.Opened(image, 14 * image.width * image.height)
+
+
+class _Avif(AvifImagePlugin.AvifImageFile):
+    def load_prepare(self) -> None:
+        del self._decoder  # it has handed over the pixels, and holds two more copies
+        super().load_prepare()
 
 
 def _check_whole(data: bytes) -> None:

@@ -11,31 +11,26 @@ import queue
 import signal
 import subprocess
 import sys
-from collections.abc import Callable, Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
-from pathlib import Path
+from collections.abc import Callable
+from contextlib import AbstractContextManager, ExitStack, nullcontext, suppress
 from typing import IO, Any, TypeVar
 
 from app.errors import PhotoError
 from app.images import limits
-from app.memory import return_freed_memory
+from app.memory import Allowance, keep_blocks_up_to
 
 ReserveMemory = Callable[[int], AbstractContextManager[object]]
 Result = TypeVar("Result")
 
 _MOST_HELPERS = 4
+_LARGE_FILE_BYTES = 16 * limits.MB
 _SMALL_BYTES = 8 * limits.MB  # not worth asking for
 # Beyond a decoder's estimate: its threads' stacks, its copies of the file, and a margin.
 _SPARE_BYTES, _FILE_COPIES, _MARGIN = 96 * limits.MB, 3, 1.5
 # Ten times what a slow core needs.
 _OPENING_S, _DECODING_S, _DECODED_BYTES_PER_S = 1, 3, 25 * limits.MB
-_ENVIRONMENT = {
-    "OPENBLAS_NUM_THREADS": "1",
-    "MALLOC_ARENA_MAX": "1",
-    # Reuse the last photo's memory, instead of faulting in new pages for each.
-    "MALLOC_MMAP_THRESHOLD_": str(32 * limits.MB),
-    "MALLOC_TRIM_THRESHOLD_": str(64 * limits.MB),
-}
+_MOST_KEPT_BYTES = 64 * limits.MB
+_ENVIRONMENT = {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "1"}
 
 
 class _Helper:
@@ -54,21 +49,30 @@ class _Helper:
         self.channel = _Channel(self.process.stdout, self.process.stdin)
         self.channel.receive()  # failing to start is no fault of a photo's
 
-    def run(self, job: object, reserve_memory: ReserveMemory) -> Any:
+    def run(self, work: object, data: bytes, reserve_memory: ReserveMemory) -> Any:
         with ExitStack() as reservation:
+            if len(data) > _LARGE_FILE_BYTES:
+                # Its copies are large before its header has said anything.
+                reservation.enter_context(reserve_memory(limits.MAX_DECODING_BYTES))
+                reserve_memory = nullcontext
             try:
-                self.channel.send(job)
-                while isinstance(answer := self.channel.receive(), int):
-                    reservation.enter_context(reserve_memory(answer))
+                self.channel.send((work, data))
+                while isinstance(message := self.channel.receive(), int):
+                    reservation.enter_context(reserve_memory(message))
                     self.channel.send(None)
-                return answer
-            except BaseException as error:
-                self.process.kill()
-                with suppress(OSError):
-                    self.process.communicate()
-                if isinstance(error, EOFError | OSError | pickle.UnpicklingError):
-                    return limits.too_costly()
+                answer, is_bloated = message
+            except (EOFError, OSError, pickle.UnpicklingError):  # the kernel has ended it
+                answer, is_bloated = limits.too_costly(), True
+            except BaseException:
+                self._stop()
                 raise
+            if is_bloated:
+                self._stop()
+            return answer
+
+    def _stop(self) -> None:
+        with suppress(OSError), self.process:
+            self.process.kill()
 
 
 class _Channel:
@@ -97,11 +101,11 @@ def isolated(
     try:
         if helper is None or helper.process.poll() is not None:
             helper = _Helper()
-        answer: Result | PhotoError = helper.run((work, data), reserve_memory)
+        answer: Result | PhotoError = helper.run(work, data, reserve_memory)
     finally:
         _idle.put(helper)
     if isinstance(answer, PhotoError):
-        raise answer
+        raise answer.without_traceback()
     return answer
 
 
@@ -110,51 +114,30 @@ def serve() -> None:
     signal.signal(signal.SIGTERM, signal.SIG_IGN)  # a service that is stopping still needs it
     channel = _Channel(sys.stdin.buffer, os.fdopen(os.dup(1), "wb"))
     os.dup2(2, 1)
-    allow = _limiter()
+    keep_blocks_up_to(24 * limits.MB)  # Pillow's have 16 MB
+    allowance = Allowance()
     channel.send("ready")
     while True:
-        channel.send(_answer(channel, allow))
+        answer = _answer(channel, allowance)
+        channel.send((answer, allowance.holds_over(_MOST_KEPT_BYTES)))
 
 
-def _answer(channel: _Channel, allow: Callable[[float, float], None]) -> object:
-    allow(_SPARE_BYTES + limits.MAX_PHOTO_BYTES, _OPENING_S)
+def _answer(channel: _Channel, allowance: Allowance) -> object:
+    allowance.set(_SPARE_BYTES + limits.MAX_PHOTO_BYTES, _OPENING_S)
     work, data = channel.receive()
-    spare_bytes = _SPARE_BYTES + _FILE_COPIES * len(data)
+    copies_bytes = _FILE_COPIES * len(data)
 
-    @contextmanager
-    def reserve_memory(estimate_bytes: int) -> Iterator[None]:
-        needed_bytes = estimate_bytes + _FILE_COPIES * len(data)
-        if needed_bytes > _SMALL_BYTES:
-            channel.send(needed_bytes)
+    def reserve_memory(estimate_bytes: int) -> AbstractContextManager[object]:
+        if copies_bytes + estimate_bytes > _SMALL_BYTES:
+            channel.send(copies_bytes + estimate_bytes)
             channel.receive()
-        allowed_bytes = min(spare_bytes + _MARGIN * estimate_bytes, limits.MAX_DECODING_BYTES)
-        allow(allowed_bytes, _DECODING_S + allowed_bytes / _DECODED_BYTES_PER_S)
-        try:
-            yield
-        finally:
-            return_freed_memory(needed_bytes)
+        wanted_bytes = _SPARE_BYTES + copies_bytes + round(_MARGIN * estimate_bytes)
+        allowed_bytes = min(wanted_bytes, limits.MAX_DECODING_BYTES)
+        allowance.set(allowed_bytes, _DECODING_S + allowed_bytes / _DECODED_BYTES_PER_S)
+        return nullcontext()
 
-    allow(spare_bytes, _OPENING_S)
+    allowance.set(_SPARE_BYTES + copies_bytes, _OPENING_S)
     try:
         return work(data, reserve_memory)
     except PhotoError as error:
         return error.without_traceback()
-
-
-def _limiter() -> Callable[[float, float], None]:
-    """A function that allows this process so many more bytes than now, and seconds of CPU."""
-    if sys.platform != "linux":
-        return lambda _bytes, _seconds: None
-    import resource
-
-    resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold the upload
-    at_rest_bytes = int(Path("/proc/self/statm").read_text().split()[5]) * resource.getpagesize()
-    _, ceiling = resource.getrlimit(resource.RLIMIT_DATA)
-
-    def allow(more_bytes: float, seconds: float) -> None:
-        wanted = at_rest_bytes + int(more_bytes)
-        soft = wanted if ceiling == resource.RLIM_INFINITY else min(wanted, ceiling)
-        resource.setrlimit(resource.RLIMIT_DATA, (soft, ceiling))
-        signal.setitimer(signal.ITIMER_PROF, seconds)  # its signal ends the process
-
-    return allow

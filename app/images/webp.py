@@ -4,7 +4,7 @@ import io
 from typing import Any
 
 from PIL import Image, ImageFile
-from PIL.WebPImagePlugin import WebPImageFile
+from PIL.WebPImagePlugin import WebPImageFile, _get_size
 
 from app.images import limits
 from app.images.vips import vips
@@ -14,12 +14,13 @@ _METADATA = {"exif": "exif-data", "xmp": "xmp-data", "icc_profile": "icc-profile
 
 
 def open_webp(data: bytes, needed_px: int) -> limits.Opened:
-    header = vips().Image.webpload_buffer(data)
-    limits.check_pixels(header.width, header.height)
-    pixels = header.width * header.height
+    # Asked for the size, either library would set aside a full-size picture.
+    width, height = _get_size(data) or (0, 0)
+    limits.check_pixels(width, height)
+    pixels = width * height
     if pixels < _LARGE_PIXELS:
         return limits.Opened(WebPImageFile(io.BytesIO(data)), 16 * pixels)
-    scale = min(1, 2 * needed_px / min(header.width, header.height))
+    scale = min(1, 2 * needed_px / min(width, height))
     shrunk = _Shrunk(vips().Image.webpload_buffer(data, scale=scale, access="sequential"))
     # Lossless and transparent pictures are decoded in full before they shrink.
     return limits.Opened(shrunk, 5 * pixels + 16 * shrunk.width * shrunk.height)
