@@ -1,7 +1,7 @@
 """Bytes to upright RGB pixels and a capture time, within limits."""
 
 from app.images.decoding import Photo, decode, decode_photo, upright_picture
-from app.images.files import capture_time, find_photos, read_photo
+from app.images.files import find_photos, read_photo
 from app.images.formats import FORMAT_NAMES, check_start
 from app.images.framing import Framing
 from app.images.limits import MAX_PHOTO_BYTES, check_byte_count
@@ -11,7 +11,6 @@ __all__ = [
     "MAX_PHOTO_BYTES",
     "Framing",
     "Photo",
-    "capture_time",
     "check_byte_count",
     "check_start",
     "decode",

@@ -2,14 +2,11 @@
 
 import os
 from collections.abc import Iterator
-from datetime import datetime
 from pathlib import Path
 
 from natsort import natsorted, ns
 
 from app.errors import InputError, PhotoError
-from app.images.decoding import decode
-from app.images.framing import Framing
 from app.images.limits import MAX_PHOTO_BYTES
 
 PHOTO_SUFFIXES = frozenset(
@@ -39,14 +36,6 @@ def read_photo(path: Path) -> bytes:
             return file.read(MAX_PHOTO_BYTES + 1)
     except OSError as error:
         raise PhotoError(f"can't be read ({error.strerror})") from error
-
-
-def capture_time(path: Path) -> datetime | None:
-    """When the camera says that it took the photo."""
-    try:
-        return decode(read_photo(path), Framing(1, 1)).taken_at
-    except PhotoError:
-        return None
 
 
 def _visible(names: list[str]) -> list[str]:
