@@ -48,6 +48,7 @@ def serve(settings: Settings) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(level=logging.INFO, handlers=[handler])
+    logging.captureWarnings(True)
     for quotes_uploads in ("python_multipart", "PIL"):
         logging.getLogger(quotes_uploads).setLevel(logging.CRITICAL)
 
