@@ -1,13 +1,17 @@
 """Requests that cost the most that they can: the largest allowed, and small ones that pretend."""
 
 import base64
+import io
 import json
 import struct
+import zipfile
 import zlib
 from collections.abc import Iterator
 
 import numpy as np
+import openpyxl
 import pillow_heif
+from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
@@ -17,6 +21,7 @@ from benchmarks.load import upload
 MB = 2**20
 _SMALL = Image.new("RGB", (64, 64), "green")
 SMALL_JPEG = saved(_SMALL, "JPEG")
+FRAME = {"verdict": "healthy", "diseaseProbability": 0, "probabilities": [1] + [0] * 37}
 
 
 def post(route: str, content_type: str, body: bytes) -> bytes:
@@ -31,16 +36,19 @@ def costly_requests() -> Iterator[tuple[str, bytes, int]]:
     for name, photo in _pretenders():
         yield name, upload(photo), 8
     padded = base64.b64encode(SMALL_JPEG.ljust(60 * MB, b"\0")).decode()
-    yield "240 MB of base64", _json("/identify", {"images": [padded] * 3}), 2
-    yield "Escaped base64", _json("/identify", {"images": ["/9j/" + "\n" * 20 * MB]}), 4
+    yield "240 MB of base64", post_json("/identify", {"images": [padded] * 3}), 2
+    yield "Escaped base64", post_json("/identify", {"images": ["/9j/" + "\n" * 20 * MB]}), 4
     near_misses = b"--b\r\nContent-Disposition: form-data; name=x\r\n\r\n" + b"\r\n--b-" * 2 * MB
     yield "Near boundaries", post("/identify", "multipart/form-data; boundary=b", near_misses), 4
 
-    frame = {"verdict": "healthy", "diseaseProbability": 0, "probabilities": [1] + [0] * 37}
     for name, reasons in (("numbers", [0] * 990_000), ("lists", [[0]] * 490_000)):
-        body = {"frames": [frame | {"reasons": reasons}]}
-        yield f"A million {name} in JSON", _json("/series/score", body), 8
-    yield "2,000 frames", _json("/series/score", {"frames": [frame] * 2000}), 8
+        body = {"frames": [FRAME | {"reasons": reasons}]}
+        yield f"A million {name} in JSON", post_json("/series/score", body), 8
+    yield "2,000 frames", post_json("/series/score", {"frames": [FRAME] * 2000}), 8
+    photos = [{"path": f"{n}/{'1a' * 2000}", "result": FRAME} for n in range(2000)]
+    yield "2,000 folders with long paths", post_json("/series/folders", {"photos": photos}), 2
+    for name, book in costly_workbooks().items():
+        yield f"A workbook of {name}", post("/labels/table?filename=a.xlsx", "*/*", book), 2
 
     get = b"GET /openapi.json HTTP/1.1\r\nHost: localhost\r\n"
     yield "A 64 MB header", get + b"A: " + b"x" * 64 * MB, 8
@@ -51,8 +59,39 @@ def costly_requests() -> Iterator[tuple[str, bytes, int]]:
     yield "A crowd of 3 MB uploads", upload(SMALL_JPEG.ljust(3 * MB, b"\0")), 800
 
 
-def _json(route: str, body: object) -> bytes:
+def post_json(route: str, body: object) -> bytes:
     return post(route, "application/json", json.dumps(body).encode())
+
+
+def costly_workbooks() -> dict[str, bytes]:
+    """Each is a few kilobytes, and unpacks to under 10 MB."""
+    book, file = openpyxl.Workbook(), io.BytesIO()
+    book.active.append(["path", "label"])
+    for _ in range(2000):
+        book.active.append(["PATH", "not_a_leaf"])
+    book.save(file)
+
+    def having(changes: dict[str, str], texts: str = "") -> bytes:
+        changed, parts = io.BytesIO(), zipfile.ZipFile(file)
+        with zipfile.ZipFile(changed, "w", zipfile.ZIP_DEFLATED) as archive:
+            archive.writestr("texts.xml", texts)
+            for name in parts.namelist():
+                part = parts.read(name).decode()
+                for old, new in changes.items():
+                    part = part.replace(old, new)
+                archive.writestr(name, part)
+        return changed.getvalue()
+
+    sharing = {
+        '"inlineStr"><is><t>PATH</t></is>': '"s"><v>0</v>',
+        "</Types>": f'<Override PartName="/texts.xml" ContentType="{SHARED_STRINGS}"/></Types>',
+    }
+    return {
+        "empty styles": having({"</cellXfs>": "<xf/>" * 1_800_000 + "</cellXfs>"}),
+        "one repeated text": having(
+            sharing, f'<sst xmlns="{SHEET_MAIN_NS}"><si><t>{"x" * MB}</t></si></sst>'
+        ),
+    }
 
 
 def _large_photos() -> Iterator[tuple[str, bytes]]:

@@ -1,8 +1,11 @@
 """leafcheck under overload, with the costliest requests, and over a long run."""
 
 import asyncio
+import base64
 import gc
+import random
 import re
+import time
 from collections import Counter
 from collections.abc import Coroutine
 from typing import Any
@@ -10,7 +13,7 @@ from typing import Any
 import numpy as np
 import typer
 
-from benchmarks.costly import MB, SMALL_JPEG, costly_requests
+from benchmarks.costly import FRAME, MB, SMALL_JPEG, costly_requests, post, post_json
 from benchmarks.inputs import photo_sets
 from benchmarks.load import (
     LIVENESS,
@@ -27,6 +30,7 @@ from benchmarks.servers import Server, running
 
 Load = Coroutine[Any, Any, list[Reply]]
 _MOST_MB, _MOST_PROBE_MS = 1024, 250
+_MOST_GROWTH = 1.05  # about what the order of a round's photos changes
 _BURST_RATE = 200  # requests a second
 cli = typer.Typer()
 
@@ -85,37 +89,51 @@ def series() -> None:
 
 
 @cli.command()
-def soak(requests: int = 10_000) -> None:
-    """Memory after each tenth of a long mix of good and bad requests."""
-    sets, rng = photo_sets(), np.random.default_rng(0)
-    large = [photos[0] for photos in sets.values()]
-    small = sets["256 px JPEG"]
-    kinds = {
-        0.30: [upload(photo) for photo in small],
-        0.04: [upload(photo) for photo in large],
-        0.01: [upload(*small[:3]), upload(*small[:4], route="/series")],
-        0.33: [upload(photo[: len(photo) // 2]) for photo in small + large[:3]],
-        0.32: [upload(b""), upload(b"text" * 100_000), upload(*small[:7]), LIVENESS],
-    }
-    mix = [
-        group[rng.integers(len(group))]
-        for group in (kinds[share] for share in rng.choice(list(kinds), requests, p=list(kinds)))
-    ]
+def soak(seconds: float = 150) -> None:
+    """Rounds of the same good and bad requests. Fails if memory grows once the server is warm."""
+    mix, rng, resting = _mix(), random.Random(0), []
 
     async def client(port: int, own: list[bytes]) -> list[int]:
         return [(await send(port, request)).status for request in own]
 
-    async def tenth(port: int, part: list[bytes]) -> Counter[int]:
-        statuses = await asyncio.gather(*(client(port, part[start::4]) for start in range(4)))
+    async def one_round(port: int) -> Counter[int]:
+        rng.shuffle(mix)
+        statuses = await asyncio.gather(*(client(port, mix[start::4]) for start in range(4)))
         return Counter(status for own in statuses for status in own)
 
     with running("leafcheck") as server:
-        for start in range(0, requests, step := requests // 10):
-            statuses = asyncio.run(tenth(server.port, mix[start : start + step]))
+        process, stop_at = server.family[0], time.monotonic() + seconds
+        while time.monotonic() < stop_at or len(resting) < 3:
+            with watching(process) as memory:
+                statuses = asyncio.run(one_round(server.port))
+            resting.append(family_mb(process))
             print(
-                f"After {start + step}: {family_mb(server.family[0]):.0f} MB; {dict(statuses)}",
+                f"After {len(resting) * len(mix)}: {resting[-1]:.0f} MB, "
+                f"{process.memory_info().rss / MB:.0f} without helpers; "
+                f"peak {max(memory):.0f} MB; statuses {dict(sorted(statuses.items()))}",
                 flush=True,
             )
+    # The first third is left out: helpers start, and buffers reach their sizes.
+    _, middle, last = (float(np.median(third)) for third in np.array_split(resting, 3))
+    print(f"Median after a round: {middle:.0f} MB in the middle third, {last:.0f} MB in the last")
+    raise typer.Exit(last > _MOST_GROWTH * middle)
+
+
+def _mix() -> list[bytes]:
+    """Every format and way of sending, and as many requests that are refused."""
+    sets = photo_sets()
+    small, large = sets["256 px JPEG"][:60], [photos[0] for photos in sets.values()]
+    good = [
+        *map(upload, small + large),
+        upload(*small[:3], route="/identify?symptomMap=true&preview=true&lang=es"),
+        upload(*small[:4], route="/series"),
+        post("/identify", "image/jpeg", large[1]),
+        post_json("/identify", {"images": [base64.b64encode(large[1]).decode()]}),
+        post_json("/series/score", {"frames": [FRAME] * 200}),
+        post("/labels/table", "text/csv", b"path,label\n" + b"a.jpg,not_a_leaf\n" * 200),
+    ]
+    cut = [upload(photo[: len(photo) // 2]) for photo in small + large]
+    return good + cut + [upload(b""), upload(b"text" * 100_000), upload(*small[:7]), LIVENESS] * 15
 
 
 async def _behind_trickles(port: int) -> list[Reply]:
