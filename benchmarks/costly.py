@@ -66,9 +66,9 @@ def post_json(route: str, body: object) -> bytes:
 def costly_workbooks() -> dict[str, bytes]:
     """Each is a few kilobytes, and unpacks to under 10 MB."""
     book, file = openpyxl.Workbook(), io.BytesIO()
-    book.active.append(["path", "label"])
+    book.active.append(["label", "path"])
     for _ in range(2000):
-        book.active.append(["PATH", "not_a_leaf"])
+        book.active.append(["not_a_leaf", "PATH"])
     book.save(file)
 
     def having(changes: dict[str, str], texts: str = "") -> bytes:

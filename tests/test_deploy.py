@@ -2,19 +2,46 @@ import os
 import signal
 import socket
 import subprocess
+import tomllib
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import requires
 from pathlib import Path
 
 import httpx
 import kubernetes_validate
 import pytest
 import yaml
+from packaging.requirements import Requirement
+from packaging.utils import canonicalize_name
 
 from tests.pictures import PICTURE
 from tests.running import wait_until
 
-DEPLOY = Path(__file__).parent.parent / "deploy"
+ROOT = Path(__file__).parent.parent
+DEPLOY = ROOT / "deploy"
 ORIGIN = "https://farm.example"
+
+
+def applying(lines, extras=()):
+    return [
+        wanted
+        for wanted in map(Requirement, lines)
+        if not wanted.marker or any(wanted.marker.evaluate({"extra": x}) for x in ("", *extras))
+    ]
+
+
+def test_the_lock_pins_all_that_the_image_needs():
+    pins = {}
+    for pin in applying((ROOT / "requirements.lock").read_text().splitlines()):
+        (exact,) = pin.specifier
+        assert (exact.operator, pin.url) == ("==", None)
+        pins[pin.name] = exact.version
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needed = applying(project["dependencies"])
+    while needed:
+        wanted = needed.pop()
+        assert pins[canonicalize_name(wanted.name)] in wanted.specifier, wanted
+        needed += applying(requires(wanted.name) or [], wanted.extras)
 
 
 def test_kubernetes_manifests_fit_their_schemas():

@@ -74,9 +74,8 @@ def document(app: FastAPI) -> dict[str, Any]:
     spec["components"]["schemas"] |= extra["$defs"]
     _add_classes(spec, classes)
     if len(classes) != len(_recorded("identify")["probabilities"]):
-        del spec["paths"]["/series/score"]["post"]["requestBody"]["content"]["application/json"][
-            "example"
-        ]
+        body = spec["paths"]["/series/score"]["post"]["requestBody"]
+        del body["content"]["application/json"]["example"]
         return spec
     # Added last, since FastAPI would drop their nulls.
     for path, name in (
