@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -24,8 +25,9 @@ def leaf(photos, tmp_path):
     return shutil.copyfile(photos("plantvillage", "Grape___Black_rot")[0], tmp_path / "leaf.jpg")
 
 
-def test_curl(server, leaf, program):
-    _, *arguments = example("README.md", "sh", server, "curl").split()
+@pytest.mark.parametrize("document", ["README.md", "docs/api.md"])
+def test_curl(server, leaf, program, document):
+    _, *arguments = shlex.split(example(document, "sh", server, "curl"))
     output = subprocess.check_output([program("curl"), *arguments], cwd=leaf.parent)
     assert json.loads(output)["verdict"] == "diseased"
 
