@@ -18,7 +18,8 @@ SERVED = [
     *("Apple___Apple_scab", "Apple___healthy", "Blueberry___healthy", "Orange___Citrus_greening"),
 ]
 OUTSIDE = ["Orange___healthy", "Tomato___Leaf_miner", "Rice___Blast", "Banana___healthy"]
-LABELS = [*SERVED, *OUTSIDE, "Tomato___other_disease", "other_plant", "not_a_leaf"]
+UNNAMED = ["Tomato___other_disease", "Blueberry___other_disease", "Rice___other_disease"]
+LABELS = [*SERVED, *OUTSIDE, *UNNAMED, "other_plant", "not_a_leaf"]
 SICK, UNSURE, WELL = 5, -0.5, -5  # log-odds of disease
 
 
@@ -90,6 +91,9 @@ def assert_true_to_its_numbers(reply, plant):
     assert "looks diseased" not in said or sick >= 0.7
     assert not (wrong_plant and sick >= 0.7 and not refused) or "looks diseased" in said
     assert reply.verdict != "diseased" or "uncertain" not in said
+    assert "other disease" not in said
+    if (outside := reply.outside_class) and outside.plant_id in ("orange", "tomato"):
+        assert "covered plant" not in said
     assert "plant you named" not in said or plant
     assert not plant or not ("name it" in said or "assumes" in said or "looks like" in said)
 
@@ -155,6 +159,21 @@ def test_a_doubtful_photo_is_set_aside_only_where_that_is_safe(
     reply = answer(*photos, plant=plant)
     assert ([photo.used for photo in reply.photos], reply.verdict) == (used, verdict)
     assert_true_to_its_numbers(reply, plant)
+
+
+@pytest.mark.parametrize("plant", ["", "orange"])
+def test_a_healthy_orange_leaf_is_no_other_plant(answer, plant):
+    healthy = {"Orange___healthy": 15, SERVED[6]: 10}
+    assert answer((healthy, UNSURE), plant=plant).message_key.startswith("possible_disease")
+    both = answer((healthy, WELL), (ORANGE, SICK), plant=plant)
+    assert ([photo.used for photo in both.photos], both.verdict) == ([True, True], "diseased")
+
+
+@pytest.mark.parametrize("label", UNNAMED)
+def test_an_unnamed_problem_gets_no_name(answer, label):
+    reply = answer(({label: 15}, SICK))
+    assert reply.outside_class is None
+    assert reply.message_key in ("unfamiliar_symptoms", "unfamiliar_plant_diseased")
 
 
 def test_photos_of_one_name_are_told_apart_by_number(answer):

@@ -39,7 +39,7 @@ def diagnose(pipeline, *indices):
     [
         (0, "uncertain", "unfamiliar_plant", True),
         (2, "diseased", "unfamiliar_symptoms", True),
-        (3, "uncertain", "unfamiliar_plant", True),
+        (3, "uncertain", "low_confidence", True),
         (5, "diseased", "unfamiliar_symptoms", False),
         (6, "uncertain", "not_a_leaf", False),
         (7, "uncertain", "unfamiliar_plant", False),

@@ -13,7 +13,7 @@ from app.diagnosis.series import score_series
 from app.model.labels import describe
 from tests.models import CLASSES
 
-HEALTHY, BLIGHT, MOLD = 37, 30, 31
+HEALTHY, BLIGHT, MOLD, SQUASH_MILDEW = 37, 30, 31, 25
 
 
 def onset(curve, **params):
@@ -188,6 +188,13 @@ def test_photos_with_no_class_make_no_segment_and_miss_the_segment_threshold():
     series = score([frame(HEALTHY)] * 2 + [refused] * 2 + [frame(HEALTHY)] * 2)
     assert [(run.start, run.end) for run in series.segments] == [(0, 1), (4, 5)]
     assert series.flags == ["segment_threshold"]
+
+
+def test_a_plant_with_no_healthy_class_has_no_disease_before_its_onset():
+    well = frame(SQUASH_MILDEW, verdict="uncertain", disease_probability=0.01)
+    series = score([well] * 3 + [frame(SQUASH_MILDEW)] * 3)
+    assert [(run.start, run.end) for run in series.segments] == [(3, 5)]
+    assert (series.onset.index, series.onset.at_edge) == (3, False)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ import numpy as np
 from app.confidence.belief import Belief
 from app.confidence.params import CalibrationParams
 from app.confidence.scaling import Floats, logits_of, softmax
-from app.confidence.verdict import DOUBTFUL, UNUSABLE, Decision
+from app.confidence.verdict import DOUBTFUL, UNUSABLE, Decision, unserved_health
 
 _SAME_PHOTO_SIMILARITY = 0.95
 _CLEAR_PLANT = 0.7
@@ -69,6 +69,7 @@ def _mean(photos: Belief, weights: Floats) -> Belief:
 
 def _plants_differ(photos: Belief, params: CalibrationParams) -> bool:
     covered = (photos.in_scope @ photos.classes.plant_classes.T) * (1 - photos.other_plant[:, None])
-    plants = np.column_stack([covered, photos.other_plant])
+    healthy = unserved_health(photos)
+    plants = np.column_stack([covered + healthy, photos.other_plant - healthy.sum(axis=1)])
     clear = plants[plants.max(axis=1) >= _CLEAR_PLANT]
     return bool((clear @ clear.T < params.disagreement_threshold).any())

@@ -2,10 +2,15 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
+
+import numpy as np
 
 from app.confidence.belief import Belief
 from app.confidence.entropy import Label, adjusted_confidence, confidence_label
 from app.confidence.params import CalibrationParams
+from app.confidence.scaling import Floats
+from app.model.classes import Classes
 
 
 class Verdict(StrEnum):
@@ -55,12 +60,26 @@ def decide(belief: Belief, params: CalibrationParams) -> Decision:
     return Decision(verdict, reasons, top, adjusted, label)
 
 
+def unserved_health(belief: Belief) -> Floats:
+    """(..., plants): the part of `other_plant` that is a covered plant's healthy leaf.
+
+    Healthy orange is an outside class, but orange is no unfamiliar plant.
+    """
+    return belief.outside @ _healthy_outside_by_plant(belief.classes)
+
+
+@lru_cache(maxsize=8)
+def _healthy_outside_by_plant(classes: Classes) -> Floats:
+    plants = np.array([info.plant_id if info.is_healthy else "" for info in classes.outside], str)
+    return np.array(plants[:, None] == np.array(classes.plant_ids), float)
+
+
 def _refusals(belief: Belief, params: CalibrationParams) -> list[Reason]:
     unusable = {
         Reason.NOT_A_LEAF: belief.not_a_leaf > params.not_a_leaf_threshold,
         Reason.POOR_PHOTO: belief.hopeless >= 0.5,
     }
-    foreign = belief.not_a_leaf + belief.other_plant
+    foreign = belief.not_a_leaf + belief.other_plant - unserved_health(belief).sum()
     wrong_plant = {
         Reason.PHOTOS_DISAGREE: belief.disagreement >= 0.5,
         Reason.UNFAMILIAR_PLANT: foreign > params.unfamiliar_plant_threshold,

@@ -21,7 +21,7 @@ _WARNINGS = {
     Flag.SERIES_THRESHOLD: "The mean confidence is under the series threshold.",
     Flag.SEGMENT_THRESHOLD: "Some photos are under the segment threshold, or fit no class.",
     Flag.ONSET_AT_EDGE: "The onset is at an edge, so it may lie outside this series.",
-    Flag.STRAY_DISEASED_PHOTO: "A diseased photo is in no segment or follows no onset. Look at it.",
+    Flag.STRAY_DISEASED_PHOTO: "A diseased photo is outside the segments, or has no onset.",
     Flag.UNREADABLE_PHOTO: "Left out, as they can't be read: {unreadable}.",
 }
 _NAMED_UNREADABLE = 5

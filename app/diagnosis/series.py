@@ -94,10 +94,10 @@ def findings_of(
 
 
 def names_class(result: EarlierResult, is_top_healthy: bool) -> bool:
-    """Whether the model stands by its top class."""
+    """Whether the model stands by its top class. A healthy squash's is powdery mildew."""
     is_refused = not _REFUSALS.isdisjoint(result.reasons)
     is_unexplained = Reason.UNFAMILIAR_SYMPTOMS in result.reasons
-    return not (is_refused or is_unexplained or (is_top_healthy and _looks_sick(result)))
+    return not (is_refused or is_unexplained or is_top_healthy == _looks_sick(result))
 
 
 def _looks_sick(result: EarlierResult) -> bool:

@@ -52,6 +52,7 @@ def message_key(
     probably_sick = belief.disease >= 0.5
     no_symptoms = belief.disease < params.healthy_threshold
     diseased, sure = decision.verdict is Verdict.DISEASED, decision.label is Label.HIGH
+    uncertain = decision.verdict is Verdict.UNCERTAIN
     unfamiliar, mismatch = Reason.UNFAMILIAR_PLANT in reasons, Reason.PLANT_MISMATCH in reasons
     covered = outside is not None and outside.plant_id in classes.plant_ids
     outside_plant = unfamiliar and outside is not None and not covered
@@ -63,7 +64,7 @@ def message_key(
         MessageKey.POOR_PHOTO: Reason.POOR_PHOTO in reasons,
         MessageKey.PHOTOS_DISAGREE: Reason.PHOTOS_DISAGREE in reasons,
         MessageKey.NO_SYMPTOMS_OUTSIDE_CLASS: (
-            unfamiliar and outside_health and no_symptoms and not mismatch
+            uncertain and outside_health and no_symptoms and not mismatch
         ),
         MessageKey.OUTSIDE_PLANT_DISEASED: outside_plant and plainly_sick,
         MessageKey.OUTSIDE_PLANT: outside_plant,
