@@ -12,28 +12,27 @@ from app.model.classes import LeafClass
 
 _GREEN, _RED, _GREY = "#2e7d4f", "#c0392b", "#8a8f98"
 _HISTOGRAM_COLUMNS = 5
+_NARROW_INCHES = (4.4, 4.4)  # still legible at a phone's width
 
 
-def reliability(panels: dict[str, tuple[Answers, Answers]]) -> bytes:
-    """One panel for each name, from its calibrated answers and its answers under the defaults."""
-    figure = Figure((4.4 * len(panels), 4.4), layout="constrained")
-    for axes, (name, (fitted, default)) in zip(
-        figure.subplots(1, len(panels), squeeze=False)[0], panels.items(), strict=True
-    ):
-        axes.plot([0, 1], [0, 1], ":", color="black", linewidth=1)
-        _reliability_curve(axes, default, "defaults", _GREY)
-        _reliability_curve(axes, fitted, "in force", _GREEN)
-        axes.set(
-            title=f"{name} (n = {len(fitted.labels)})",
-            xlabel="Confidence (raw)",
-            ylabel="Share right",
-        )
-        axes.legend(loc="lower right")
+def reliability(title: str, answers: Answers, defaults: Answers) -> bytes:
+    """`defaults` are the same photos' answers under the default calibration."""
+    figure = Figure(_NARROW_INCHES, layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 1], [0, 1], ":", color="black", linewidth=1)
+    _reliability_curve(axes, defaults, "defaults", _GREY)
+    _reliability_curve(axes, answers, "in force", _GREEN)
+    axes.set(
+        title=f"{title} (n = {len(answers.labels)})",
+        xlabel="Confidence (raw)",
+        ylabel="Share right",
+    )
+    axes.legend(loc="lower right")
     return _svg(figure)
 
 
 def risk_coverage(answers: Answers) -> bytes:
-    figure = Figure((6, 4), layout="constrained")
+    figure = Figure(_NARROW_INCHES, layout="constrained")
     axes, answered = figure.subplots(), np.arange(1, len(answers.labels) + 1)
     risk = (~answers.right[np.argsort(-answers.raw)]).cumsum() / answered
     axes.plot(answered / answered[-1], risk, color=_GREEN)

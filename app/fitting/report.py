@@ -13,8 +13,11 @@ from app.fitting import charts
 from app.fitting.dataset import Answers
 from app.fitting.evaluation import TITLES, Evaluation, formatted, source_groups
 from app.fitting.labels import LAB_SOURCE, LabelledPhoto
-from app.fitting.summary import summary
+from app.fitting.summary import summarised_group, summary
 from app.images import read_photo, upright_picture
+from app.model.labels import ClassInfo
+from app.text.languages import ENGLISH, language
+from app.text.names import title
 
 _MISTAKES_SHOWN = 24
 _THUMBNAIL_PX = 180
@@ -26,31 +29,14 @@ def render_report(
     defaults: Answers,
     photos: Sequence[LabelledPhoto],
 ) -> str:
-    groups, known = source_groups([photo.source for photo in photos]), answers[answers.in_scope]
-    names = (LAB_SOURCE, "field") if "field" in groups else ("all",)
-    panels = {name: groups[name] & answers.in_scope for name in names}
-    drawn = {}
-    if answers.in_scope.any():
-        drawn = {
-            "Reliability": charts.reliability(
-                {
-                    name: (answers[rows], defaults[rows])
-                    for name, rows in panels.items()
-                    if rows.any()
-                }
-            ),
-            "Risk against coverage": charts.risk_coverage(known),
-            "Confidence by class (green is right, red is wrong)": charts.histograms(known),
-            "Confusion matrix": charts.confusion(known),
-        }
     raw = answers.raw
     surest_first = np.argsort(-raw)
     mistakes = [
         {
             "thumbnail": _data_url("image/jpeg", _thumbnail(photos[row].path)),
             "path": printable(Path(*photos[row].path.parts[-3:])),
-            "label": photos[row].shows.class_name,
-            "predicted": answers.classes.labels[answers.probabilities[row].argmax()],
+            "label": _title(photos[row].shows),
+            "predicted": _title(answers.classes.scored[answers.probabilities[row].argmax()]),
             "raw": raw[row],
         }
         for row in surest_first[answers.mistaken[surest_first]][:_MISTAKES_SHOWN]
@@ -63,9 +49,32 @@ def render_report(
         summary=list(summary(evaluation)),
         titles=TITLES,
         formatted=formatted,
-        charts={title: _data_url("image/svg+xml", svg) for title, svg in drawn.items()},
+        summarised=summarised_group(evaluation).name,
+        charts=_charts(answers, defaults, photos) if answers.in_scope.any() else None,
+        data_url=_data_url,
         mistakes=mistakes,
     )
+
+
+def _charts(
+    answers: Answers, defaults: Answers, photos: Sequence[LabelledPhoto]
+) -> dict[str, object]:
+    groups, known = source_groups([photo.source for photo in photos]), answers[answers.in_scope]
+    places = {"field": "Field", LAB_SOURCE: "Lab"} if "field" in groups else {"all": "All"}
+    return {
+        "reliability": [
+            charts.reliability(f"{place} photos", answers[rows], defaults[rows])
+            for name, place in places.items()
+            if (rows := groups[name] & answers.in_scope).any()
+        ],
+        "risk": charts.risk_coverage(known),
+        "histograms": charts.histograms(known),
+        "confusion": charts.confusion(known),
+    }
+
+
+def _title(info: ClassInfo) -> str:
+    return title(info, language(ENGLISH)) if info.plant_id else info.name
 
 
 def _thumbnail(path: Path) -> bytes:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from app.fitting.evaluation import Evaluation, Figures
+from app.fitting.evaluation import Evaluation, Figures, Group
 from app.fitting.statistics import Figure
 
 _FEW_PHOTOS = 100
@@ -14,16 +14,21 @@ _SENTENCES = {
     "sickCalledHealthy": "It calls {} of the sick leaves healthy.",
     "healthyCalledHealthy": "It calls {} of the healthy leaves healthy.",
     "uncertain": "It says “uncertain” for {} of the leaves that it covers.",
-    "otherDiseasesHigh": "It is sure of a wrong name for {} of the diseases that it doesn't cover.",
-    "otherPlantsHigh": "It is sure of a wrong name for {} of the plants that it doesn't cover.",
+    "otherDiseasesHigh": "It is sure of a wrong name for {} of the leaves with other diseases.",
+    "otherPlantsHigh": "It is sure of a wrong name for {} of the leaves of other plants.",
     "nonLeavesRefused": "It refuses {} of the photos that show no leaf.",
 }
 
 
+def summarised_group(evaluation: Evaluation) -> Group:
+    groups = {group.name: group for group in evaluation.groups}
+    return groups.get("field", groups["all"])
+
+
 def summary(evaluation: Evaluation) -> Iterator[str]:
-    groups = {group.name: group.figures for group in evaluation.groups}
-    figures = groups.get("field", groups["all"])
-    if "field" in groups:
+    group = summarised_group(evaluation)
+    figures = group.figures
+    if group.name == "field":
         yield "These sentences are about the field photos, as lab photos flatter a model."
     yield _trust(figures)
     for name, sentence in _SENTENCES.items():
