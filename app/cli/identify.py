@@ -3,7 +3,6 @@ import json
 import sys
 from collections.abc import Iterator
 from enum import StrEnum
-from io import TextIOWrapper
 from pathlib import Path
 from typing import Annotated
 
@@ -11,7 +10,7 @@ import typer
 
 from app.cli.marked_copies import MarkedCopies
 from app.cli.options import CalibrationFile, ModelFolder, PlantId, settings_with
-from app.cli.terminal import plain, with_progress
+from app.cli.terminal import plain, print_as_utf8, with_progress
 from app.diagnosis.replies import Diagnosis
 from app.diagnosis.workers import Workers, printable
 from app.errors import InputError, PhotoError
@@ -93,8 +92,7 @@ def _photos(paths: list[Path]) -> Iterator[Path]:
 
 def _write_header(output: Format) -> None:
     if output in (Format.TSV, Format.CSV):
-        if isinstance(sys.stdout, TextIOWrapper):
-            sys.stdout.reconfigure(encoding="utf-8")  # Windows would pick a code page
+        print_as_utf8()
         # Without the mark, Excel reads a CSV's accents wrongly, and saves them so.
         start, delimiter = ("\ufeff", ",") if output is Format.CSV else ("", "\t")
         print(start + delimiter.join(_COLUMNS))

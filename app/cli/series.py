@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from app.cli.options import CalibrationFile, ModelFolder, PlantId, settings_with
-from app.cli.terminal import note, plain, with_progress
+from app.cli.terminal import note, plain, print_as_utf8, with_progress
 from app.diagnosis.folders import FolderPhoto, FolderSeries, Order, score_folders
 from app.diagnosis.frames import EarlierResult, Frame, frames_of
 from app.diagnosis.series import Findings, names_class
@@ -44,6 +44,7 @@ def series(
 
     results = {photo.path: photo.result for photo in photos if photo.result}
     if output is Format.TSV:
+        print_as_utf8()
         print(series_table(folders, params), end="")
     else:
         for scored in folders:

@@ -3,6 +3,7 @@
 import re
 import sys
 from collections.abc import Iterable
+from io import TextIOWrapper
 from typing import TypeVar
 
 from rich.console import Console
@@ -18,6 +19,12 @@ def plain(text: str) -> str:
 
 def note(text: str) -> None:
     print(plain(text), file=sys.stderr)
+
+
+def print_as_utf8() -> None:
+    """For a table that another program reads. Windows would pick a code page."""
+    if isinstance(sys.stdout, TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
 
 
 def with_progress(

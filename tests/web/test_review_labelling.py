@@ -4,12 +4,14 @@ import pytest
 from PIL import ExifTags, Image
 from playwright.sync_api import expect
 
+from tests.models import colour_model
 from tests.web.browsing import (
     CASSAVA,
     HEALTHY,
     MOSAIC,
     PHONE,
     STREAK,
+    Review,
     assert_accessible,
     paint,
     press,
@@ -74,6 +76,24 @@ def test_many_photos_get_a_label_that_the_model_lacks(cassava_review, tmp_path):
     counts = ["Green mite on cassava3: needs 2 more", "Peacock spot on olive66"]
     expect(page.locator("#label-counts li")).to_have_text(counts)
     assert_accessible(page)
+
+
+def test_an_outside_class_is_offered_but_never_given(page, start_server, tmp_path):
+    outside = ["Orange___healthy", "Coffee___Rust"]
+    labels = [*outside, "Orange___Citrus_greening", "Orange___Canker"]
+    server = start_server(model=colour_model(tmp_path / "model", labels, outside=outside))
+    review = Review(page, server.url)
+    review.add(paint(tmp_path / "plot", {"orange.png": 0, "coffee.png": 1}), 2)
+    assert [row[:2] for row in review.export().values()] == [
+        ("other_plant", "0.0000"),
+        ("", "0.0000"),  # a spotless leaf has neither of the served diseases
+    ]
+    review.tiles.first.click()
+    for title in ("Leaf rust on coffee", "Healthy orange"):
+        expect(page.locator(".candidate")).to_contain_text([f"Resembles: {title}"])
+        page.click(".candidate")
+        page.keyboard.press("Enter")
+    assert [label for label, *_ in review.export().values()] == outside[::-1]
 
 
 def test_the_outline_lies_on_a_turned_and_shrunk_photo(cassava_review, tmp_path):

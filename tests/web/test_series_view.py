@@ -98,7 +98,9 @@ def test_only_series_that_neither_threshold_flags_are_accepted(plot, review, day
 def exported_series(page):
     with page.expect_download() as download:
         press(page, "Export series.tsv")
-    return download.value.path().read_text(encoding="utf-8-sig")
+    text = download.value.path().read_text(encoding="utf-8")
+    assert text.startswith("\ufeff")  # or Excel garbles accents
+    return text[1:]
 
 
 def noisy(colour):

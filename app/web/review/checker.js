@@ -8,7 +8,6 @@ import {
   classTitle,
   HEADLINES,
   isRefused,
-  outcomeOf,
   percent,
   twoPlaces,
 } from "../shared/wording.js";
@@ -111,14 +110,12 @@ export class Checker {
       html("p", { class: "hint" }, path),
       html("strong", {}, this.#labels.title(label)),
       html("p", { class: "hint" }, `${source}, ${sure}`),
-      result &&
-        html("p", { class: "hint" }, `Model's verdict: ${HEADLINES[outcomeOf(result.frame)]}`),
+      result && html("p", { class: "hint" }, `Model's verdict: ${HEADLINES[result.outcome]}`),
     );
-    const hasCandidates = result && this.#labels.fit(result) && !isRefused(result.frame);
-    fill(byId("checker-candidates"), hasCandidates ? this.#candidates(result.frame) : null);
+    fill(byId("checker-candidates"), result && this.#candidates(result));
     byId("checker-back").disabled = index === 0;
     byId("checker-undo").disabled = !this.#batch.lastStep;
-    this.#picker.offer(label);
+    this.#picker.offer(label, result?.resembles?.className);
   }
 
   async #showPicture(shown) {
@@ -139,14 +136,20 @@ export class Checker {
     this.#saveButton.disabled = true;
   }
 
-  #candidates({ probabilities }) {
-    const chance = ({ classIndex }) => probabilities[classIndex];
-    const likeliest = [...this.#labels.classes].sort((a, b) => chance(b) - chance(a)).slice(0, 3);
-    return likeliest.map((leaf) => {
+  /** The likeliest classes, after the one outside them that the photo resembles, if any. */
+  #candidates(result) {
+    const { label, frame, resembles } = result;
+    const hasClasses = label !== NO_LABEL && this.#labels.fit(result) && !isRefused(frame);
+    const likeliest = (hasClasses ? this.#labels.classes : [])
+      .map((leaf) => ({ ...leaf, probability: frame.probabilities[leaf.classIndex] }))
+      .sort((a, b) => b.probability - a.probability);
+    const candidate = (leaf) => {
+      const title = leaf === resembles ? `Resembles: ${classTitle(leaf)}` : classTitle(leaf);
+      const text = [title, percent(leaf.probability)].map((words) => html("span", {}, words));
       const choose = () => (this.#picker.label = leaf.className);
-      const text = [html("span", {}, classTitle(leaf)), html("span", {}, percent(chance(leaf)))];
       return button(text, choose, { class: "candidate", value: leaf.className });
-    });
+    };
+    return [resembles, ...likeliest].filter(Boolean).slice(0, 3).map(candidate);
   }
 
   #showChoice() {

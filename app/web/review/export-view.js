@@ -1,6 +1,6 @@
 // From a reviewed batch to a better model: how much to check, and the labels file.
 
-import { byId, download, fill, html, setText } from "../shared/dom.js";
+import { byId, downloadTable, fill, html, setText } from "../shared/dom.js";
 import { counted, groupBy } from "../shared/wording.js";
 import { isChecked } from "./batch.js";
 import { exportedRows, exportLabels } from "./labels-file.js";
@@ -20,8 +20,7 @@ export class ExportView {
     this.#labels = labels;
     this.#rules = rules;
     byId("sample").onclick = () => openChecker(this.#sample());
-    byId("export").onclick = () =>
-      download("labels.tsv", exportLabels(batch), "text/tab-separated-values");
+    byId("export").onclick = () => downloadTable("labels.tsv", exportLabels(batch));
     byId("forget-waiting").onclick = () => {
       const rows = batch.allRows().filter(({ isWaiting }) => isWaiting);
       batch.remove(rows, `Removed ${counted(rows.length, "label")}.`);

@@ -39,9 +39,9 @@ export class LabelPicker {
     fill(container, field("Label", this.#select), this.#naming, this.#error);
   }
 
-  /** Offers every label of the service and the batch, with `label` chosen. */
-  offer(label) {
-    const inUse = this.#batch.allRows().map((row) => row.label);
+  /** Offers every label of the service and the batch, and `extra`, with `label` chosen. */
+  offer(label, extra = NO_LABEL) {
+    const inUse = [...this.#batch.allRows().map((row) => row.label), extra];
     fill(
       this.#select,
       new Option("Choose a label", NO_LABEL),

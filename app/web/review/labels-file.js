@@ -6,7 +6,6 @@ import { byPath, finder, tidy } from "./paths.js";
 import { readTable } from "./routes.js";
 
 const COLUMNS = ["path", "label", "confidence", "origin", "exportedLabel", "checksum"];
-const BYTE_ORDER_MARK = "\ufeff"; // what makes Excel read the file as UTF-8
 
 export const exportedRows = (batch) =>
   batch.allRows().filter(({ result, origin }) => result || origin !== "model");
@@ -19,7 +18,7 @@ export function exportLabels(batch) {
   };
   const quoted = (cell) => (/["\t\r\n,;]/.test(cell) ? `"${cell.replaceAll('"', '""')}"` : cell);
   const rows = [COLUMNS, ...exportedRows(batch).sort(byPath).map(cells)];
-  return BYTE_ORDER_MARK + rows.map((row) => `${row.map(quoted).join("\t")}\n`).join("");
+  return rows.map((row) => `${row.map(quoted).join("\t")}\n`).join("");
 }
 
 const asText = (label) => label.replace(/^(?=[=+\-@])/, "'");

@@ -2,7 +2,7 @@
 // any that a person adds.
 
 import { html } from "../shared/dom.js";
-import { capitalised, classTitle, groupBy, isRefused } from "../shared/wording.js";
+import { capitalised, classTitle, groupBy, isRefused, outcomeOf } from "../shared/wording.js";
 
 const OUTSIDE = [
   { label: "not_a_leaf", reason: "not_a_leaf", title: "Not a leaf" },
@@ -18,11 +18,16 @@ export const NO_LABEL = "";
 export function resultOf(reply) {
   const { verdict, reasons, diseaseProbability, probabilities, predictions } = reply;
   const outside = OUTSIDE.find(({ reason }) => reasons.includes(reason));
-  const isNamed = !outside && !isRefused(reply);
+  const [top] = predictions;
+  // Where a plant has no healthy class, a spotless leaf's top class is still a disease.
+  const isEmptyName = outcomeOf(reply) === "no_symptoms" && !top.isHealthy;
+  const isNamed = !outside && !isRefused(reply) && !isEmptyName;
   return {
-    label: isNamed ? predictions[0].className : (outside?.label ?? NO_LABEL),
+    label: isNamed ? top.className : (outside?.label ?? NO_LABEL),
     confidence: isNamed ? reply.confidence.raw : 0,
     frame: { verdict, reasons, diseaseProbability, probabilities },
+    outcome: outcomeOf(reply),
+    resembles: reply.outsideClass,
   };
 }
 

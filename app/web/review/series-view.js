@@ -1,6 +1,6 @@
 // Each folder as a series, ordered and scored by the service under the rule panel's settings.
 
-import { arrange, byId, download, errorBox, fill, setText } from "../shared/dom.js";
+import { arrange, byId, downloadTable, errorBox, fill, setText } from "../shared/dom.js";
 import { counted, groupBy } from "../shared/wording.js";
 import { isAcceptable, isChecked } from "./batch.js";
 import { folderOf } from "./paths.js";
@@ -28,8 +28,7 @@ export class SeriesView {
     this.#openChecker = openChecker;
     this.#panel = new RulePanel(calibration, () => this.render());
     byId("accept-series").onclick = () => this.#accept();
-    byId("export-series").onclick = () =>
-      download("series.tsv", this.#scored.table, "text/tab-separated-values");
+    byId("export-series").onclick = () => downloadTable("series.tsv", this.#scored.table);
     byId("more-series").onclick = () => {
       this.#shownCount += PAGE_SIZE;
       this.render();

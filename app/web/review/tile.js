@@ -2,7 +2,7 @@
 
 import { button, fill, html } from "../shared/dom.js";
 import { showPicture } from "../shared/picture.js";
-import { capitalised, HEADLINES, outcomeOf, twoPlaces } from "../shared/wording.js";
+import { capitalised, HEADLINES, twoPlaces } from "../shared/wording.js";
 
 export class Tile {
   #batch;
@@ -35,7 +35,7 @@ export class Tile {
 
     const isOutdated = origin === "model" && row.isOutdated;
     const doubt = origin === "model" && result.frame.reasons.length > 0;
-    const warning = isOutdated ? "Earlier run" : doubt && HEADLINES[outcomeOf(result.frame)];
+    const warning = isOutdated ? "Earlier run" : doubt && HEADLINES[result.outcome];
     const title = this.#labels.title(label);
     const state = JSON.stringify([path, title, confidence, origin, tagged, flagged, warning]);
     if (state === this.#shown) return;

@@ -1,12 +1,14 @@
 // Release 1's records, as today's. Its keys were paths, which serve as ids as they are.
 
+import { outcomeOf } from "../shared/wording.js";
+
 const PLANTVILLAGE_CLASS_LIST = "crc32-5fa9e961-1061";
 
 export function upgraded([table, key, record]) {
   const isOldAnswer = table === "photos" && record.result && !record.result.basis;
   if (!isOldAnswer) return [table, key, record];
   const stamps = { classList: PLANTVILLAGE_CLASS_LIST, basis: "release 1", answeredAt: 0 };
-  const result = { ...record.result, ...stamps };
+  const result = { ...record.result, ...stamps, outcome: outcomeOf(record.result.frame) };
   return [table, key, { ...record, takenAt: isoTime(record.takenAt), result }];
 }
 

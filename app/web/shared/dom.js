@@ -69,8 +69,10 @@ export function errorBox(error, retry) {
   );
 }
 
-export function download(filename, text, type) {
-  const href = URL.createObjectURL(new Blob([text], { type }));
+export function downloadTable(filename, text) {
+  const byteOrderMark = "\ufeff"; // what makes Excel read the file as UTF-8
+  const file = new Blob([byteOrderMark, text], { type: "text/tab-separated-values" });
+  const href = URL.createObjectURL(file);
   html("a", { href, download: filename }).click();
   setTimeout(() => URL.revokeObjectURL(href), 60_000);
 }
