@@ -67,6 +67,7 @@ CASES = {
     "disease_unsure": ([(BLIGHTS, SICK)], "tomato"),
     "disease_unsure_plant_assumed": ([(BLIGHTS, SICK)], ""),
     "possible_outside_problem": ([({"Tomato___Leaf_miner": 15}, UNSURE)], ""),
+    "possible_unfamiliar_symptoms": ([({"Tomato___other_disease": 15}, UNSURE)], ""),
     "possible_early_symptoms": ([(TOMATO, UNSURE)], ""),
     "no_symptoms": ([({SERVED[2]: 15, SERVED[4]: 15}, WELL)], ""),
     "no_symptoms_no_healthy_class": ([(ORANGE, WELL)], "orange"),

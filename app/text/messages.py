@@ -18,6 +18,7 @@ _RIVAL_SHARE = 0.2
 _DISEASED = _("The leaf looks diseased.")
 _PROBABLY = _("Uncertain, but the leaf is probably diseased.")
 _POSSIBLY = _("Uncertain — the leaf could be healthy, or have: {candidates}.")
+_POSSIBLY_OTHER = _("Uncertain — the leaf may have a problem that this model doesn't diagnose.")
 _NO_SIGN = _("No sign of disease.")
 _NAMED = _("{title}.")
 _LIKELIEST = _("Likeliest: {candidates}.")
@@ -67,11 +68,8 @@ SENTENCES = {
     Key.DISEASE_PLANT_ASSUMED: (_NAMED, _ASSUMED),
     Key.DISEASE_UNSURE: (_DISEASED, _LIKELIEST, _MORE_PHOTOS),
     Key.DISEASE_UNSURE_PLANT_ASSUMED: (_DISEASED, _LIKELIEST, _MORE_PHOTOS, _NAME_PLANT),
-    Key.POSSIBLE_OUTSIDE_PROBLEM: (
-        _("Uncertain — the leaf may have a problem that this model doesn't diagnose."),
-        _RESEMBLES,
-        _WORST_LEAF,
-    ),
+    Key.POSSIBLE_OUTSIDE_PROBLEM: (_POSSIBLY_OTHER, _RESEMBLES, _WORST_LEAF),
+    Key.POSSIBLE_UNFAMILIAR_SYMPTOMS: (_POSSIBLY_OTHER, _WORST_LEAF),
     Key.POSSIBLE_EARLY_SYMPTOMS: (
         _("Uncertain — may have early symptoms."),
         _("Check both sides of the leaf, and photograph it again in a few days."),

@@ -29,6 +29,7 @@ class MessageKey(StrEnum):
     DISEASE_UNSURE = auto()
     DISEASE_UNSURE_PLANT_ASSUMED = auto()
     POSSIBLE_OUTSIDE_PROBLEM = auto()
+    POSSIBLE_UNFAMILIAR_SYMPTOMS = auto()
     POSSIBLE_EARLY_SYMPTOMS = auto()
     NO_SYMPTOMS = auto()
     NO_SYMPTOMS_NO_HEALTHY_CLASS = auto()
@@ -58,6 +59,7 @@ def message_key(
     outside_plant = unfamiliar and outside is not None and not covered
     outside_health = covered and outside is not None and outside.is_healthy
     outside_problem = covered and not outside_health
+    unnamed_problem = belief.other_disease > params.unfamiliar_symptoms_threshold
 
     table = {
         MessageKey.NOT_A_LEAF: Reason.NOT_A_LEAF in reasons,
@@ -81,6 +83,7 @@ def message_key(
         MessageKey.DISEASE_UNSURE: diseased and plant_is_named,
         MessageKey.DISEASE_UNSURE_PLANT_ASSUMED: diseased,
         MessageKey.POSSIBLE_OUTSIDE_PROBLEM: outside_problem,
+        MessageKey.POSSIBLE_UNFAMILIAR_SYMPTOMS: unnamed_problem and not no_symptoms,
         MessageKey.POSSIBLE_EARLY_SYMPTOMS: Reason.POSSIBLE_EARLY_SYMPTOMS in reasons,
         MessageKey.NO_SYMPTOMS: classes.is_healthy[top],
         MessageKey.NO_SYMPTOMS_NO_HEALTHY_CLASS: no_symptoms and not classes.plant_has_healthy[top],

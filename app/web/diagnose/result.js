@@ -17,7 +17,8 @@ export function resultCard(reply, classes, { plantId = "", photos = [] } = {}) {
   const outcome = outcomeOf(reply);
   const hasMatches = matchesMatter(reply, outcome, classes);
   const matches = reply.predictions.filter((match) => !plantId || match.plantId === plantId);
-  const suspected = hasMatches && !reply.outsideClass ? suspects(matches, outcome) : [];
+  const isOutside = reply.outsideClass || reply.messageKey === "possible_unfamiliar_symptoms";
+  const suspected = hasMatches && !isOutside ? suspects(matches, outcome) : [];
   const [disease, rival] = suspected.map(({ classIndex }) => classes[classIndex]);
   const canTellApart = disease?.guide && rival?.guide;
   const sections = [

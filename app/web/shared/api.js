@@ -6,7 +6,7 @@ import { _, LANGUAGE } from "./language.js";
 const LONGEST_WAIT_S = 30;
 const TIMEOUT_MS = 300_000;
 
-export class ApiError extends Error {
+class ApiError extends Error {
   /** `status` is 0 when no reply came. */
   constructor(status, message, { code, photoIndex } = {}) {
     super(message);
