@@ -1,1 +1,7 @@
-"""Code that makes the model in models/. It is not part of the wheel."""
+"""Train, export and calibrate a model. Not part of the wheel."""
+
+import os
+
+import app  # noqa: F401 - turns onnxruntime's telemetry off
+
+os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

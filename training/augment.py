@@ -1,75 +1,47 @@
-"""Vary a photo as cameras, light and hands do."""
+"""Vary a batch of pictures as cameras, light and hands do. Values run from 0 to 1."""
 
-import io
-
-import numpy as np
-from numpy.random import Generator
-from PIL import Image, ImageEnhance, ImageFilter
-
-BICUBIC = Image.Resampling.BICUBIC
+import torch
+from torch import Tensor
+from torch.nn import functional
 
 
-def crop(photo: Image.Image, size_px: int, smallest_area: float, rng: Generator) -> Image.Image:
-    """A random part, stretched to a square, then mirrored and turned at random."""
-    area, aspect = rng.uniform(smallest_area, 1.1), np.exp(rng.uniform(-0.35, 0.35))
-    width = photo.width * min(1.0, (area * aspect) ** 0.5)
-    height = photo.height * min(1.0, (area / aspect) ** 0.5)
-    left, top = rng.uniform(0, photo.width - width), rng.uniform(0, photo.height - height)
-    square = photo.resize((size_px, size_px), BICUBIC, box=(left, top, left + width, top + height))
-    if rng.random() < 0.5:
-        square = square.transpose(Image.Transpose.FLIP_LEFT_RIGHT)
-    return square.rotate(90 * int(rng.integers(4))) if rng.random() < 0.5 else square
+
+def resized(pixels: Tensor, size_px: int) -> Tensor:
+    return functional.interpolate(pixels, size_px, mode="bicubic", antialias=True)
 
 
-def smooth_noise(size: tuple[int, int], cells: int, rng: Generator) -> np.ndarray:
-    """(height, width, 1) values that wander slowly around 0."""
-    coarse = Image.fromarray(rng.standard_normal((cells, cells), np.float32))
-    return np.asarray(coarse.resize(size, BICUBIC))[..., None]
+def crop(pictures: Tensor, size_px: int, smallest_area: float) -> Tensor:
+    """A random part of each, stretched to a square, then mirrored and turned at random."""
+    area, aspect, mirror, quarters, tilt, tilted, *shift = torch.rand(
+        8, len(pictures), device=pictures.device
+    )
+    area, aspect = smallest_area + area * (1.15 - smallest_area), (0.8 * aspect - 0.4).exp()
+    sides = torch.stack([area * aspect, area / aspect], 1).sqrt().clamp(max=1)
+    centre = (1 - sides) * (2 * torch.stack(shift, 1) - 1)
+    # Half stay upright, as whole plants are.
+    angle = torch.pi / 2 * ((8 * quarters - 3).floor().clamp(min=0) + (tilt - 0.5) * (tilted < 0.3))
+    cos, sin, flip = angle.cos(), angle.sin(), (mirror - 0.5).sign()
+    turn = torch.stack([cos * flip, -sin, sin * flip, cos], 1).view(-1, 2, 2)
+    affine = torch.cat([sides[..., None] * turn, centre[..., None]], 2)
+    grid = functional.affine_grid(affine, [len(pictures), 1, size_px, size_px], False)
+    return functional.grid_sample(pictures, grid, "bilinear", "reflection", False)
 
 
-def relight(photo: Image.Image, strength: float, rng: Generator) -> Image.Image:
-    """Change white balance, exposure, shade, saturation and sharpness."""
-    light = np.exp(strength * (rng.normal(0, [0.06, 0.03, 0.10]) + rng.normal(0.03, 0.16)))
-    pixels = np.asarray(photo, np.float32) / 255 * light.astype(np.float32)
-    if rng.random() < 0.35:
-        shade = np.tanh(smooth_noise(photo.size, int(rng.integers(2, 6)), rng) * rng.uniform(1, 6))
-        pixels *= 1 + 0.22 * strength * shade
-    pixels = pixels.clip(0, 1) ** float(np.exp(strength * rng.normal(0, 0.14)))
-    lit = Image.fromarray((pixels * 255).round().astype(np.uint8))
-    for enhancer, spread in ((ImageEnhance.Color, 0.2), (ImageEnhance.Contrast, 0.13)):
-        lit = enhancer(lit).enhance(np.exp(strength * rng.normal(0, spread)))
-    return ImageEnhance.Sharpness(lit).enhance(np.exp(strength * rng.normal(0.1, 0.5)))
+def relight(pixels: Tensor) -> Tensor:
+    """Change white balance, exposure, shade, saturation, contrast and sharpness."""
+    count, device = len(pixels), pixels.device
+    strength = (2 * torch.rand(count, 1, 1, 1, device=device) + 0.2).clamp(max=1)
 
+    def noise(spread: float, *shape: int) -> Tensor:
+        return strength * spread * torch.randn(count, *(shape or (1, 1, 1)), device=device)
 
-def degrade(photo: Image.Image, damage: float, rng: Generator) -> Image.Image:
-    """Spoil a photo in one way. A damage of 0 changes little, and 1 leaves nothing to diagnose."""
-    scale = photo.width / 224
-    match rng.choice(["blur", "blur", "shake", "dark", "dark", "glare", "jpeg", "tiny", "noise"]):
-        case "blur":
-            return photo.filter(ImageFilter.GaussianBlur(scale * (0.4 + 7 * damage**2)))
-        case "shake":
-            narrow = photo.resize(
-                (round(photo.width / (1 + 24 * damage**2)), photo.height), BICUBIC
-            )
-            wide = narrow.resize(photo.size, BICUBIC)
-            return wide.rotate(90 * int(rng.integers(2)), expand=True)
-        case "dark":
-            return _exposed(photo, 0.025**damage * 0.9, rng.uniform(0, 2.5), rng)
-        case "glare":
-            return _exposed(photo, 1 + 7 * damage**2, 0, rng)
-        case "jpeg":
-            small = photo.resize((round(224 - 110 * damage**3),) * 2, BICUBIC)
-            saved = io.BytesIO()
-            small.save(saved, "JPEG", quality=round(55 * 0.03**damage))
-            return Image.open(saved).resize(photo.size, BICUBIC)
-        case "tiny":
-            small = photo.resize((round(200 * 0.08**damage),) * 2, BICUBIC)
-            return small.resize(photo.size, BICUBIC)
-        case _:
-            return _exposed(photo, 1, 3 + 90 * damage**2, rng)
-
-
-def _exposed(photo: Image.Image, gain: float, noise: float, rng: Generator) -> Image.Image:
-    pixels = np.asarray(photo, np.float32) * gain
-    pixels += noise * rng.standard_normal(pixels.shape, np.float32)
-    return Image.fromarray(pixels.round().clip(0, 255).astype(np.uint8))
+    warmth = noise(0.08)
+    light = torch.cat([0.7 * warmth, 0 * warmth, -warmth], 1) + noise(0.035, 3, 1, 1) + noise(0.2)
+    shade = functional.interpolate(noise(1, 1, 4, 4), pixels.shape[2:], mode="bicubic")
+    light = light + noise(0.15) * (shade * noise(4)).tanh()
+    pixels = (pixels * light.exp()).clamp(1e-4, 1) ** noise(0.16).exp()
+    grey = pixels.mean(1, keepdim=True)
+    softened = functional.avg_pool2d(pixels, 3, 1, 1, count_include_pad=False)
+    pixels = softened.lerp(pixels, noise(0.5).exp())
+    pixels = grey.lerp(pixels, noise(0.25).exp())
+    return grey.mean((2, 3), keepdim=True).lerp(pixels, noise(0.14).exp()).clamp(0, 1)

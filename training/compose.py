@@ -1,38 +1,54 @@
-"""Move lab leaves outdoors."""
+"""Put leaves into new scenes."""
 
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageEnhance, ImageFilter
 
-from training.augment import BICUBIC, crop, relight
-from training.cutouts import leaf_mask
+BICUBIC = Image.Resampling.BICUBIC
 
-_CANVAS_PX = 288
+
+def smooth_noise(size: tuple[int, int], cells: int, rng: Generator) -> np.ndarray:
+    """(height, width, 1) values that wander slowly around 0."""
+    coarse = Image.fromarray(rng.standard_normal((cells, cells), np.float32))
+    return np.asarray(coarse.resize(size, BICUBIC))[..., None]
 
 
 def backdrop(scenery: Image.Image, rng: Generator) -> Image.Image:
-    """Out-of-focus scenery, or paper."""
-    if rng.random() < 0.15:
+    """Part of the scenery, often out of focus, or paper."""
+    if rng.random() < 0.25:
         paper = rng.choice([255, 255, 225, 180, 10]) + rng.normal(0, 8, 3)
-        return Image.new("RGB", (_CANVAS_PX,) * 2, tuple(paper.clip(0, 255).astype(int).tolist()))
-    blur = ImageFilter.GaussianBlur(int(rng.choice([0, 1, 2, 4])))
-    return crop(scenery, _CANVAS_PX, 0.15, rng).filter(blur)
+        return Image.new("RGB", scenery.size, tuple(paper.clip(0, 255).astype(int).tolist()))
+    side = scenery.width * rng.uniform(0.3, 0.9)
+    left, top = rng.uniform(0, scenery.width - side, 2)
+    part = scenery.resize(scenery.size, BICUBIC, (left, top, left + side, top + side))
+    return part.filter(ImageFilter.GaussianBlur(int(rng.choice([0, 1, 2, 4]))))
 
 
-def paste_leaves(canvas: Image.Image, leaves: list[Image.Image], rng: Generator) -> Image.Image:
-    """Lay lab leaves on the canvas. The last is on top, largest and near the middle."""
-    for position, leaf in enumerate(leaves, 1):
-        on_top, mask = position == len(leaves), leaf_mask(leaf)
-        if mask is None:
-            canvas = leaf if on_top else canvas
-            continue
-        cutout = ImageEnhance.Brightness(relight(leaf, 0.5, rng)).enhance(rng.uniform(0.95, 1.45))
-        cutout.putalpha(mask)
-        side = _CANVAS_PX * (rng.uniform(0.7, 1.25) if on_top else rng.uniform(0.5, 0.9))
-        squeeze = rng.uniform(0.7, 1)
-        cutout = cutout.resize((round(side * squeeze), round(side)), BICUBIC)
-        cutout = cutout.rotate(rng.uniform(0, 360), BICUBIC, expand=True)
+def paste_leaves(
+    canvas: Image.Image, cutouts: list[Image.Image], rng: Generator
+) -> tuple[Image.Image, Image.Image]:
+    """The scene and the leaves' mask. The last leaf is on top, largest and near the middle."""
+    covered = Image.new("L", canvas.size)
+    for position, cutout in enumerate(cutouts, 1):
+        on_top = position == len(cutouts)
+        leaf = ImageEnhance.Brightness(cutout.crop(cutout.getbbox())).enhance(rng.uniform(0.85, 1.4))
+        scale = canvas.width / max(leaf.size) * rng.uniform(0.55 if on_top else 0.35, 1.05)
+        size = (round(leaf.width * scale * rng.uniform(0.75, 1)), round(leaf.height * scale))
+        leaf = leaf.resize(size, BICUBIC).rotate(rng.uniform(0, 360), BICUBIC, expand=True)
         reach = 0.12 if on_top else 0.45
-        x, y = _CANVAS_PX * (0.5 + rng.uniform(-reach, reach, 2)) - np.array(cutout.size) / 2
-        canvas.paste(cutout, (round(x), round(y)), cutout)
-    return canvas
+        x, y = canvas.width * (0.5 + rng.uniform(-reach, reach, 2)) - np.array(leaf.size) / 2
+        canvas.paste(leaf, (round(x), round(y)), leaf)
+        covered.paste(255, (round(x), round(y)), leaf)
+    return canvas, covered
+
+
+def side_by_side(
+    leaf: Image.Image, neighbour: Image.Image, rng: Generator
+) -> tuple[Image.Image, Image.Image]:
+    """Both, squeezed into one square, and the mask of the first one's part."""
+    width = round(leaf.width * rng.uniform(0.45, 0.65))
+    scene, covered = Image.new("RGB", leaf.size), Image.new("L", leaf.size)
+    scene.paste(leaf.resize((width, leaf.height), BICUBIC))
+    scene.paste(neighbour.resize((leaf.width - width, leaf.height), BICUBIC), (width, 0))
+    covered.paste(255, (0, 0, width, leaf.height))
+    return scene, covered

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageDraw
 
-from training.augment import smooth_noise
+from training.compose import smooth_noise
 
 _SIZE = (400, 400)
 

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor, nn
 
-from training.backbone import Backbone, Linear
-
 # On AVX2 without VNNI, onnxruntime adds two u8 × s8 products in a saturating int16.
 # 2 × 255 × 63 fits in it, so the graph gives the same answer on every x86 core.
 WEIGHT_LIMIT = 63
@@ -21,6 +19,11 @@ class InputStatistics:
     mean: Tensor  # (inputs,)
     covariance: Tensor  # (inputs, inputs)
 
+    @classmethod
+    def of(cls, inputs: Tensor) -> "InputStatistics":
+        rows = inputs.flatten(0, -2)
+        return cls(rows.abs().amax(0), rows.mean(0), rows.T.cov(correction=0))
+
 
 @dataclass(frozen=True)
 class QuantisedLayer:
@@ -33,18 +36,15 @@ class QuantisedLayer:
 
 
 @torch.no_grad()
-def observe(backbone: Backbone, pixels: Tensor) -> dict[nn.Module, InputStatistics]:
+def observe(network: nn.Module, pixels: Tensor) -> dict[nn.Module, InputStatistics]:
     statistics = {}
 
     def record(layer: nn.Module, inputs: tuple[Tensor]) -> None:
-        rows = inputs[0].flatten(0, -2)
-        statistics[layer] = InputStatistics(
-            rows.abs().amax(0), rows.mean(0), rows.T.cov(correction=0)
-        )
+        statistics[layer] = InputStatistics.of(inputs[0])
 
-    layers = [layer for layer in backbone.modules() if isinstance(layer, Linear)]
+    layers = [layer for layer in network.modules() if isinstance(layer, nn.Linear)]
     hooks = [layer.register_forward_pre_hook(record) for layer in layers]
-    backbone(backbone.embed(pixels), last_kept=slice(None))
+    network(pixels)
     for hook in hooks:
         hook.remove()
     return statistics

@@ -1,77 +1,60 @@
-"""The numbers behind the shipped model."""
+"""What a recipe file holds."""
 
-from dataclasses import dataclass
+import tomllib
+from pathlib import Path
+from typing import Literal
 
-# For a field photo and for a lab one. Chosen on the calibration split, and on classes whose field
-# photos a trial left out.
-VOTE_WEIGHTS = {
-    "head": (0.16, 0.1),
-    "disease": (0.33, 0.15),
-    "plant": (0.46, 0.2),
-    "health": (0.4, 0.15),
-    "gaussians": (0.0115, 0.003),
-    "neighbours": (0.3, 6.0),
-    "no_field_photos": (0.75, 0.0),
-}
+from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveInt
+
+SHIPPED_RECIPE = Path(__file__).with_name("recipe.toml")
+Composition = Literal["pasted", "infected", "discoloured", "paired", "damaged", "drawn"]
 
 
-@dataclass(frozen=True)
-class Mix:
-    """How often each kind of sample is drawn."""
-
-    field: float = 0.29
-    orchard: float = 0.12
-    other_plant: float = 0.04
-    everyday: float = 0.015
-    lab: float = 0.19
-    pasted: float = 0.16
-    infected: float = 0.065
-    healed: float = 0.05
-    thinned: float = 0.05
-    healthy_citrus: float = 0.012
-    drawn: float = 0.008
+class _Table(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-@dataclass(frozen=True)
-class Round:
-    """One rise and fall of the learning rate."""
+class Stage(_Table):
+    """One network, and how it is fine-tuned."""
 
-    steps: int
-    frozen_blocks: int  # these run in the serving graph's own int8
-    # Most steps are made cheaper, with smaller crops or a random share of the patches.
-    early_share: float
-    early_size_px: int
-    early_patches: float
-    final_share: float  # of the exported weights
-    mix: Mix
+    repository: str
+    revision: str
+    sizes_px: list[PositiveInt]  # taken in turn, so that any of them can be served
+    patch_blocks: PositiveInt  # patches are read after this many blocks; the class token after all
+    frozen_blocks: int
+    steps: PositiveInt
+    batch: PositiveInt
+    backbone_rate: float
+    rate_decay_per_block: float
+    head_rate: float
 
 
-@dataclass(frozen=True)
-class Recipe:
-    size_px: int = 196
-    head_samples: int = 2800
-    rounds: tuple[Round, ...] = (
-        Round(
-            steps=3600,
-            frozen_blocks=6,
-            early_share=0.78,
-            early_size_px=168,
-            early_patches=1,
-            final_share=0.35,
-            mix=Mix(field=0.36, pasted=0.2, infected=0.045, healed=0, thinned=0),
-        ),
-        Round(
-            steps=2600,
-            frozen_blocks=4,
-            early_share=0.88,
-            early_size_px=196,
-            early_patches=0.65,
-            final_share=0.4,
-            mix=Mix(),
-        ),
-    )
-    batch: int = 16
-    backbone_rate: float = 5e-5
-    rate_decay_per_block: float = 0.85
-    head_rate: float = 3e-4
-    seed: int = 0
+class Source(_Table):
+    share: NonNegativeFloat
+    plain: bool = False
+
+
+class Composed(_Table):
+    share: NonNegativeFloat
+    count: PositiveInt
+
+
+class Recipe(_Table):
+    name: str
+    seed: int
+    stored_px: PositiveInt
+    served_px: PositiveInt
+    described_batches: PositiveInt  # of the student's features, for the export to fit on
+    teacher: Stage
+    student: Stage
+    sources: dict[str, Source]
+    composed: dict[Composition, Composed]
+
+    @classmethod
+    def read(cls, path: Path) -> "Recipe":
+        return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+
+    def cut_to(self, steps: int) -> "Recipe":
+        stages = {"teacher": self.teacher, "student": self.student}
+        cut = {name: stage.model_copy(update={"steps": steps}) for name, stage in stages.items()}
+        return self.model_copy(update=cut)
