@@ -4,18 +4,15 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+_SMALLEST_AREA = 0.4
 
 
-def resized(pixels: Tensor, size_px: int) -> Tensor:
-    return functional.interpolate(pixels, size_px, mode="bicubic", antialias=True)
-
-
-def crop(pictures: Tensor, size_px: int, smallest_area: float) -> Tensor:
+def crop(pictures: Tensor, size_px: int) -> Tensor:
     """A random part of each, stretched to a square, then mirrored and turned at random."""
     area, aspect, mirror, quarters, tilt, tilted, *shift = torch.rand(
         8, len(pictures), device=pictures.device
     )
-    area, aspect = smallest_area + area * (1.15 - smallest_area), (0.8 * aspect - 0.4).exp()
+    area, aspect = _SMALLEST_AREA + area * (1.15 - _SMALLEST_AREA), (0.8 * aspect - 0.4).exp()
     sides = torch.stack([area * aspect, area / aspect], 1).sqrt().clamp(max=1)
     centre = (1 - sides) * (2 * torch.stack(shift, 1) - 1)
     # Half stay upright, as whole plants are.
@@ -23,8 +20,9 @@ def crop(pictures: Tensor, size_px: int, smallest_area: float) -> Tensor:
     cos, sin, flip = angle.cos(), angle.sin(), (mirror - 0.5).sign()
     turn = torch.stack([cos * flip, -sin, sin * flip, cos], 1).view(-1, 2, 2)
     affine = torch.cat([sides[..., None] * turn, centre[..., None]], 2)
-    grid = functional.affine_grid(affine, [len(pictures), 1, size_px, size_px], False)
-    return functional.grid_sample(pictures, grid, "bilinear", "reflection", False)
+    grid = functional.affine_grid(affine, [*pictures.shape], False)
+    parts = functional.grid_sample(pictures, grid, "bilinear", "reflection", False)
+    return functional.interpolate(parts, size_px, mode="bicubic", antialias=True)
 
 
 def relight(pixels: Tensor) -> Tensor:

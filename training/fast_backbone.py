@@ -21,12 +21,11 @@ class FastBackbone:
         """The (1, width) class token and the (patches, width) patches."""
         graph, backbone = self._graph, self._network.backbone
         *earlier, last = backbone.encoder.layer
-        outputs = [self._embedding()]
+        tokens = self._embedding()
         for block in earlier:
-            outputs.append(self._mlp(block, self._attention(block, outputs[-1])))
-        # Nothing reads the last block's patches, so it computes the class token alone.
-        class_token = self._mlp(last, self._attention(last, outputs[-1], class_token_only=True))
-        patches = graph("Slice", outputs[self._network.patch_blocks], [1], [2**31], [1])
+            tokens = self._mlp(block, self._attention(block, tokens))
+        class_token = self._mlp(last, self._attention(last, tokens, class_token_only=True))
+        patches = graph("Slice", tokens, [1], [2**31], [1])
         return (
             graph("Squeeze", self._norm(class_token, backbone.layernorm), [0]),
             graph("Squeeze", self._norm(patches, backbone.layernorm), [0]),

@@ -1,4 +1,4 @@
-"""Fine-tune a network, on the labels alone or also after a teacher."""
+"""Fine-tune the network, phase by phase."""
 
 import math
 import time
@@ -8,78 +8,68 @@ import torch
 from rich.progress import track
 from torch import nn
 
-from training.augment import resized
 from training.batches import Batches
-from training.losses import Imitation, label_loss
+from training.losses import loss
 from training.network import Network
-from training.recipe import Stage
+from training.recipe import Backbone, Recipe
 from training.run_folder import save
+from training.samples import Sampler
 
-_CHECKPOINT_EVERY_S = 300
-_LABELS_BESIDE_TEACHER = 0.5
-_BLENDS_SHARE = 0.375
+_CHECKPOINT_EVERY_S = 240
+_HEAD_RATE = 2.5e-4
 
 
-def finetune(
-    network: Network, stage: Stage, batches: Batches, checkpoint: Path, teacher: Network | None
-) -> None:
-    """Resumes from the checkpoint, if there is one."""
-    device = network.plant_of.device
-    imitation = Imitation(network, teacher).to(device) if teacher else nn.Identity()
-    trained = nn.ModuleList([network, imitation])
-    optimiser = _optimiser(trained, network, stage)
+def finetune(sampler: Sampler, recipe: Recipe, checkpoint: Path) -> Network:
+    """On the best device that there is. Resumes from the checkpoint, if there is one."""
+    torch.manual_seed(recipe.seed)
+    device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
+    network = Network(recipe.backbone, sampler.taxonomy).to(device).train()
+    optimiser = _optimiser(network, recipe.backbone)
     done, saved_at = 0, time.monotonic()
     if checkpoint.exists():
         saved = torch.load(checkpoint, device)
-        trained.load_state_dict(saved["weights"])
+        network.load_state_dict(saved["weights"])
         optimiser.load_state_dict(saved["optimiser"])
         done = saved["step"]
-    if device.type == "cuda":
-        for block in network.backbone.encoder.layer:
-            block.compile(dynamic=False)
 
-    network.train()
-    for step in track(range(done + 1, stage.steps + 1), f"Fine-tuning {stage.repository}"):
-        size_px = stage.sizes_px[step % len(stage.sizes_px)]
-        if teacher:
-            blends = math.ceil(_BLENDS_SHARE * stage.batch)
-            batch = batches.draw(stage.batch - blends)
-            pixels = torch.cat([batch.pixels, batches.blends(blends)])
-            with torch.no_grad():
-                taught = teacher(pixels)
-            own = network(resized(pixels, size_px))
-            loss = _LABELS_BESIDE_TEACHER * label_loss(own, batch, network) + imitation(own, taught)
-        else:
-            batch = batches.draw(stage.batch)
-            loss = label_loss(network(resized(batch.pixels, size_px)), batch, network)
-        _set_rates(optimiser, step / stage.steps)
+    phases = [phase for phase in recipe.phases for _ in range(phase.steps)]
+    sizes_px = [phase.sizes_px[step % len(phase.sizes_px)] for step, phase in enumerate(phases)]
+    batches = Batches(sampler, recipe, sizes_px).starting_at(done)
+    for step, drawn in enumerate(track(batches, "Fine-tuning", len(phases) - done), done + 1):
+        _freeze(network, phases[step - 1].frozen_blocks)
+        _set_rates(optimiser, step / len(phases))
+        batch = drawn.to(device)
         optimiser.zero_grad()
-        loss.backward()
-        nn.utils.clip_grad_norm_(trained.parameters(), 5.0)
+        loss(network(batch.pixels), batch, network).backward()
+        nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimiser.step()
-        if time.monotonic() > saved_at + _CHECKPOINT_EVERY_S or step == stage.steps:
-            state = {"weights": trained.state_dict(), "optimiser": optimiser.state_dict()}
+        if time.monotonic() > saved_at + _CHECKPOINT_EVERY_S or step == len(phases):
+            state = {"weights": network.state_dict(), "optimiser": optimiser.state_dict()}
             save({**state, "step": step}, checkpoint)
             saved_at = time.monotonic()
-    network.eval()
+    return network.eval()
 
 
-def _optimiser(trained: nn.Module, network: Network, stage: Stage) -> torch.optim.AdamW:
+def _freeze(network: Network, blocks: int) -> None:
+    network.backbone.embeddings.requires_grad_(blocks == 0)
+    for index, block in enumerate(network.backbone.encoder.layer):
+        block.requires_grad_(index >= blocks)
+
+
+def _optimiser(network: Network, recipe: Backbone) -> torch.optim.AdamW:
     backbone = network.backbone
     layers = [backbone.embeddings, *backbone.encoder.layer, backbone.layernorm]
-    first = stage.frozen_blocks and stage.frozen_blocks + 1
-    nn.ModuleList(layers[:first]).requires_grad_(False)
     # The backbone warms up slowly, so that the head works before its gradients change much.
     groups = [
         {
             "params": layer.parameters(),
-            "peak": stage.backbone_rate * stage.rate_decay_per_block**depth,
-            "warm_up": 0.1,
+            "peak": recipe.rate * recipe.rate_decay_per_block**depth,
+            "warm_up": 0.12,
         }
-        for depth, layer in enumerate(reversed(layers[first:]))
+        for depth, layer in enumerate(reversed(layers))
     ]
-    head = [tensor for name, tensor in trained.named_parameters() if "backbone" not in name]
-    groups.append({"params": head, "peak": stage.head_rate, "warm_up": 0.01})
+    head = [tensor for name, tensor in network.named_parameters() if "backbone" not in name]
+    groups.append({"params": head, "peak": _HEAD_RATE, "warm_up": 0.002})
     return torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
 
 

@@ -7,8 +7,9 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import Dinov2Model
+from transformers.models.dinov2.modeling_dinov2 import Dinov2Layer
 
-from training.recipe import Stage
+from training.recipe import Backbone
 from training.taxonomy import Taxonomy
 
 _PIXEL_MEAN = (0.485, 0.456, 0.406)
@@ -26,7 +27,6 @@ class Outputs:
     symptoms: Tensor  # (batch, 1, rows, columns) of log-odds
     damage: Tensor  # (batch,) of log-odds
     pooled: Tensor  # (batch, 2 × width): the class token and the mean patch
-    patches: Tensor  # (batch, width, rows, columns)
 
 
 class Network(nn.Module):
@@ -36,12 +36,15 @@ class Network(nn.Module):
     health_sign: Tensor
     rivals: Tensor
 
-    def __init__(self, stage: Stage, taxonomy: Taxonomy) -> None:
+    def __init__(self, published: Backbone, taxonomy: Taxonomy) -> None:
         super().__init__()
         self.backbone = Dinov2Model.from_pretrained(
-            stage.repository, revision=stage.revision, dtype=torch.float32
+            published.repository,
+            revision=published.revision,
+            dtype=torch.float32,
+            attn_implementation="eager",  # with so few tokens, the fused kernel is slower on a CPU
         )
-        self.width, self.patch_blocks = self.backbone.config.hidden_size, stage.patch_blocks
+        self.width = self.backbone.config.hidden_size
 
         self.plant = nn.Linear(2 * self.width, len(taxonomy.plants))
         self.symptom = nn.Linear(self.width, 1)
@@ -63,13 +66,14 @@ class Network(nn.Module):
     def forward(self, pixels: Tensor) -> Outputs:
         """`pixels` is (batch, 3, side, side), from 0 to 1."""
         backbone = self.backbone
-        with torch.autocast(pixels.device.type, torch.bfloat16, enabled=pixels.is_cuda):
+        *earlier, last = backbone.encoder.layer
+        halved = pixels.is_cuda or torch.cpu.get_capabilities().get("avx512_bf16", False)
+        with torch.autocast(pixels.device.type, torch.bfloat16, enabled=halved):
             tokens = backbone.embeddings((pixels - self.pixel_mean) / self.pixel_std)
-            for number, block in enumerate(backbone.encoder.layer, 1):
+            for block in earlier:
                 tokens = block(tokens)
-                if number == self.patch_blocks:
-                    patches = tokens[:, 1:]
-        return self._answer(backbone.layernorm(tokens[:, 0]), backbone.layernorm(patches))
+            class_token = _class_token(last, tokens)
+        return self._answer(backbone.layernorm(class_token), backbone.layernorm(tokens[:, 1:]))
 
     def _answer(self, class_token: Tensor, patches: Tensor) -> Outputs:
         pooled = torch.cat([class_token, patches.mean(1)], 1)
@@ -84,5 +88,20 @@ class Network(nn.Module):
             + (problems - (problems[:, None] + self.rivals).logsumexp(2))
         )
         side = math.isqrt(patches.shape[1])
-        grids = (one.mT.unflatten(2, (side, side)) for one in (symptoms, patches))
-        return Outputs(log_p, next(grids), self.damage(pooled)[:, 0], pooled, next(grids))
+        return Outputs(log_p, symptoms.view(-1, 1, side, side), self.damage(pooled)[:, 0], pooled)
+
+
+def _class_token(block: Dinov2Layer, tokens: Tensor) -> Tensor:
+    """What the block makes of the class token. Skipping its patches saves most of its work."""
+    attention, normalised = block.attention, block.norm1(tokens)
+    query, key, value = (
+        rows.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
+        for rows in (
+            attention.q_proj(normalised[:, :1]),
+            attention.k_proj(normalised),
+            attention.v_proj(normalised),
+        )
+    )
+    attended = ((query @ key.mT * attention.scaling).softmax(3) @ value).flatten(1)
+    token = tokens[:, 0] + block.layer_scale1(attention.o_proj(attended))
+    return token + block.layer_scale2(block.mlp(block.norm2(token)))

@@ -4,7 +4,7 @@ import tomllib
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, NonNegativeFloat, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
 SHIPPED_RECIPE = Path(__file__).with_name("recipe.toml")
 Composition = Literal["pasted", "infected", "discoloured", "paired", "damaged", "drawn"]
@@ -14,19 +14,23 @@ class _Table(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True)
 
 
-class Stage(_Table):
-    """One network, and how it is fine-tuned."""
-
+class Backbone(_Table):
     repository: str
     revision: str
-    sizes_px: list[PositiveInt]  # taken in turn, so that any of them can be served
-    patch_blocks: PositiveInt  # patches are read after this many blocks; the class token after all
-    frozen_blocks: int
-    steps: PositiveInt
-    batch: PositiveInt
-    backbone_rate: float
+    rate: float
     rate_decay_per_block: float
-    head_rate: float
+
+
+class Phase(_Table):
+    steps: PositiveInt
+    sizes_px: list[PositiveInt] = Field(min_length=1)  # taken in turn
+    frozen_blocks: NonNegativeInt
+
+
+class Export(_Table):
+    size_px: PositiveInt
+    published_share: float = Field(ge=0, le=1)  # of the backbone's weights, averaged back in
+    described_samples: PositiveInt
 
 
 class Source(_Table):
@@ -34,27 +38,24 @@ class Source(_Table):
     plain: bool = False
 
 
-class Composed(_Table):
-    share: NonNegativeFloat
-    count: PositiveInt
-
-
 class Recipe(_Table):
     name: str
     seed: int
     stored_px: PositiveInt
-    served_px: PositiveInt
-    described_batches: PositiveInt  # of the student's features, for the export to fit on
-    teacher: Stage
-    student: Stage
+    batch: PositiveInt
+    backbone: Backbone
+    phases: list[Phase] = Field(min_length=1)
+    export: Export
     sources: dict[str, Source]
-    composed: dict[Composition, Composed]
+    composed: dict[Composition, NonNegativeFloat]
 
     @classmethod
     def read(cls, path: Path) -> "Recipe":
         return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
 
     def cut_to(self, steps: int) -> "Recipe":
-        stages = {"teacher": self.teacher, "student": self.student}
-        cut = {name: stage.model_copy(update={"steps": steps}) for name, stage in stages.items()}
-        return self.model_copy(update=cut)
+        """For a trial: this many steps in each phase."""
+        phases = [phase.model_copy(update={"steps": steps}) for phase in self.phases]
+        described = min(self.export.described_samples, len(phases) * steps * self.batch)
+        export = self.export.model_copy(update={"described_samples": described})
+        return self.model_copy(update={"phases": phases, "export": export})

@@ -1,4 +1,4 @@
-"""A run's checkpoints and model, which belong to one recipe and one set of photos."""
+"""A run's checkpoint and model, which belong to one recipe and one set of photos."""
 
 import hashlib
 from collections.abc import Mapping, Sequence
@@ -13,7 +13,7 @@ from training.recipe import Recipe
 
 class RunFolder:
     def __init__(self, path: Path, recipe: Recipe, photos: Sequence[Photo]) -> None:
-        self.path, self.student, self.model = path, path / "student.pt", path / "model"
+        self.path, self.checkpoint, self.model = path, path / "checkpoint.pt", path / "model"
         fingerprint, record = _fingerprint(recipe, photos), path / "fingerprint"
         path.mkdir(parents=True, exist_ok=True)
         if not any(path.iterdir()):
@@ -24,9 +24,6 @@ class RunFolder:
                 "Choose another --run, or delete it."
             )
 
-    def checkpoint(self, stage: str) -> Path:
-        return self.path / f"{stage}-checkpoint.pt"
-
 
 def save(state: Mapping[str, object], path: Path) -> None:
     """Whole or not at all."""
@@ -36,7 +33,7 @@ def save(state: Mapping[str, object], path: Path) -> None:
 
 def _fingerprint(recipe: Recipe, photos: Sequence[Photo]) -> str:
     """Of all that decides the weights."""
-    digest = hashlib.sha256(recipe.model_dump_json(exclude={"name", "served_px"}).encode())
+    digest = hashlib.sha256(recipe.model_dump_json(exclude={"name", "export"}).encode())
     for photo in photos:
         digest.update(repr((photo.source, photo.label, photo.detail)).encode())
         digest.update(photo.path.read_bytes())

@@ -2,21 +2,25 @@
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.random import Generator
 from PIL import Image
+from rich.progress import track
 
 from training import compose, symptoms
 from training.cutouts import leaf_mask
 from training.damage import degrade, without_colour
 from training.non_leaves import non_leaf
 from training.photos import Photo
-from training.recipe import Composition, Recipe
+from training.recipe import Recipe
 from training.taxonomy import NOT_A_LEAF, Mask, Taxonomy
 
-_ATTEMPTS = 200
+_ATTEMPTS = 20
+# How common a class is taken to be, relative to the others, in a source that never shows it.
+_ABSENT_CLASS_PRIOR = 0.2
 
 
 @dataclass(frozen=True)
@@ -25,41 +29,63 @@ class Sample:
     allowed: Mask  # any of these classes is right
     suspect: Image.Image | None = None  # outside this mask there are no symptoms
     damage: float = 0.0
+    # Added to the logits in training alone. It accounts for how often the source shows each
+    # class, so that the network needn't learn "this camera, so not that class".
+    log_prior: np.ndarray | float = 0.0
+
+    def with_suspect(self) -> Image.Image:
+        suspect = self.suspect or Image.new("L", self.picture.size, 255)
+        return Image.merge("RGBA", (*self.picture.split(), suspect))
 
 
 class Sampler:
     def __init__(self, photos: Sequence[Photo], taxonomy: Taxonomy, recipe: Recipe) -> None:
         self.photos, self.taxonomy, self._size_px = photos, taxonomy, recipe.stored_px
         self.allowed = np.array([taxonomy.allowed(photo) for photo in photos])
-        self.sources = np.array([photo.source for photo in photos])
+        sources = np.array([photo.source for photo in photos])
         # Within a source, rare labels come up more often than their share.
         kinds = [(photo.source, photo.label, photo.detail) for photo in photos]
         counts = Counter(kinds)
         self.weights = np.array([counts[kind] ** -0.5 for kind in kinds])
-        for source in set(self.sources):
-            own = self.sources == source
+        self._log_priors = {}
+        for source in set(sources):
+            own = sources == source
             self.weights[own] *= recipe.sources[source].share / self.weights[own].sum()
+            totals = (self.weights[own] / self.allowed[own].sum(axis=1)) @ self.allowed[own]
+            relative = totals / totals[totals > 0].mean()
+            self._log_priors[source] = np.log(np.maximum(relative, _ABSENT_CLASS_PRIOR))
+        self._shares: dict[str, float] = {"real": self.weights.sum(), **recipe.composed}
 
         self._plain = np.array([recipe.sources[photo.source].plain for photo in photos])
         self._healthy = ~self.allowed[:, ~taxonomy.healthy].any(axis=1)
         self._sick = ~self.allowed[:, ~taxonomy.sick].any(axis=1)
         self._leaves = self.allowed[:, taxonomy.healthy | taxonomy.sick].any(axis=1)
         self._uncovered = self._leaves & ~self.allowed[:, taxonomy.covered].any(axis=1)
+        with ThreadPoolExecutor() as threads:
+            read = threads.map(self._read, range(len(photos)))
+            self._samples = list(track(read, "Reading photos", len(photos)))
 
-    def real(self, row: int) -> Sample:
-        picture = self.photos[row].load(self._size_px)
-        return Sample(picture, self.allowed[row], leaf_mask(picture) if self._plain[row] else None)
+    def _read(self, row: int) -> Sample:
+        photo = self.photos[row]
+        picture = photo.load(self._size_px)
+        suspect = leaf_mask(picture) if self._plain[row] else None
+        return Sample(picture, self.allowed[row], suspect, 0, self._log_priors[photo.source])
 
-    def composed(self, kind: Composition, rng: Generator) -> Sample:
-        """Where the photos can't make such a sample, a real one stands in."""
+    def any(self, rng: Generator) -> Sample:
+        """Where the photos can't make the kind of sample that is drawn, a real one stands in."""
+        shares = np.array(list(self._shares.values()))
+        kind = rng.choice(list(self._shares), p=shares / shares.sum())
         make: Callable[[Generator], Sample | None] = getattr(self, f"_{kind}")
         attempts = (make(rng) for _ in range(_ATTEMPTS))
-        return next(filter(None, attempts), None) or self._draw(self._leaves, rng)
+        return next(filter(None, attempts), None) or self._real(rng)
 
     def _draw(self, rows: Mask, rng: Generator) -> Sample:
         # The small constant leaves something to draw when no photo is of the wanted kind.
         weights = self.weights * (rows + 1e-12)
-        return self.real(rng.choice(len(weights), p=weights / weights.sum()))
+        return self._samples[rng.choice(len(weights), p=weights / weights.sum())]
+
+    def _real(self, rng: Generator) -> Sample:
+        return self._draw(np.ones(len(self.photos), bool), rng)
 
     def _of_plant(self, sample: Sample) -> Mask:
         rows: Mask = self.allowed[:, self.taxonomy.same_plant(sample.allowed)].any(axis=1)
@@ -120,4 +146,4 @@ class Sampler:
 
 
 def _cutout(sample: Sample) -> Image.Image | None:
-    return sample.suspect and Image.merge("RGBA", (*sample.picture.split(), sample.suspect))
+    return sample.suspect and sample.with_suspect()
