@@ -3,101 +3,101 @@
 from pathlib import Path
 
 import torch
-from torch.nn import functional
+from rich.progress import track
+from torch import Tensor, nn
 
-from app.classes import CLASS_COUNT, LABELS
-from app.manifest import Manifest
-from training import votes
-from training.backbone import DEPTH, WIDTH, Backbone
-from training.examples import observed_examples
-from training.finetune import Network, typical_pixels
-from training.gaussians import add_gaussians
-from training.graph import Graph, Operand, add_blocks, add_norm
-from training.head import DAMAGE, LAB, POOLED_WIDTH, SICK, Head
-from training.photos import Photo
-from training.quantise import observe
+from app.model.manifest import FILE_NAME, Manifest
+from training.batches import Batches
+from training.fast_backbone import FastBackbone
+from training.gaussians import Gaussians
+from training.graph import Graph
+from training.network import Network, worst_patches
 from training.recipe import Recipe
 from training.samples import Sampler
+from training.taxonomy import Taxonomy
 
-_HEAD_SIGNALS = ["notALeaf", "otherPlant", "otherDisease", "sick", "lab", "damage"]
-SIGNALS = [*_HEAD_SIGNALS, "novelty", "misfit", "unproven"]
+_TYPICAL_PICTURES = 48  # that quantisation is tuned on
+_SIGNALS = ["sick", "damage", "novelty"]
+_VOTE = 0.05
 
 
 @torch.no_grad()
-def export(
-    network: Network, photos: list[Photo], recipe: Recipe, folder: Path, version: str
-) -> None:
-    """`photos` are the training ones: quantisation, votes and Gaussians are fitted to them."""
-    size_px, head = recipe.size_px, network.head
-    graph, sampler = Graph(size_px), Sampler(photos, recipe.rounds[-1].mix)
-    class_token, pooled = _add_backbone(graph, network.backbone, sampler)
-    backbone = graph.finish({"pooled": (pooled, [1, POOLED_WIDTH])})
-    examples = observed_examples(backbone, photos, sampler, size_px)
+def export(network: Network, sampler: Sampler, recipe: Recipe, folder: Path, version: str) -> None:
+    taxonomy, size_px = sampler.taxonomy, recipe.export.size_px
+    published = Network(recipe.backbone, taxonomy).backbone
+    for own, original in zip(network.backbone.parameters(), published.parameters(), strict=True):
+        own.lerp_(original.to(own.device), recipe.export.published_share)
+    pixels, pooled, allowed = describe(network, sampler, recipe)
 
-    head_logits, head_signals = _add_head(graph, head, pooled)
-    centre = head.mean[:WIDTH]
-    embedding = graph("LpNormalization", graph("Sub", class_token, centre), axis=1)
-    known = functional.normalize(examples.pooled[examples.sparse, :WIDTH] - centre)
-    nearness, distances = add_gaussians(graph, embedding, known, examples.labels[examples.sparse])
-
-    outputs_of_head = head(examples.pooled)[:, :CLASS_COUNT]
-    doubt = functional.cross_entropy(outputs_of_head, examples.labels, reduction="none")
-    ballots: dict[str, Operand] = {
-        "head": head_logits,
-        "disease": votes.add_disease_vote(graph, head_logits),
-        "plant": votes.add_plant_vote(graph, pooled, examples),
-        "health": votes.add_health_vote(graph, pooled, examples),
-        "gaussians": nearness,
-        "neighbours": votes.add_neighbour_vote(graph, pooled, examples, doubt),
-        "no_field_photos": votes.lacks_field_photos(examples).float(),
-    }
-    in_lab = graph("Gather", head_signals, [_HEAD_SIGNALS.index("lab")], axis=1)
-    logits = votes.add_total(graph, ballots, in_lab)
-    unproven = votes.add_unproven_share(graph, logits, in_lab, examples)
-    signals = graph("Concat", head_signals, *distances, unproven, axis=1)
-    outputs = {
-        "logits": (logits, [1, CLASS_COUNT]),
-        "signals": (signals, [1, len(SIGNALS)]),
-        "embedding": (embedding, [1, WIDTH]),
-    }
-    manifest = Manifest(
-        name="leafcheck-dinov2-small",
-        version=version,
-        labels=list(LABELS[:CLASS_COUNT]),
-        input_size=size_px,
-        layout="NHWC",
-        scale=1,
-        output="logits",
-        signals=SIGNALS,
-    )
-    folder.mkdir(parents=True, exist_ok=True)
+    graph = Graph(size_px)
+    class_token, patches = FastBackbone(graph, network.cpu(), pixels).add()
+    outputs = _add_head(graph, network, Gaussians.fit(pooled, allowed), class_token, patches)
+    manifest = _manifest(taxonomy, recipe, version)
+    folder.mkdir(exist_ok=True)
     (folder / manifest.file).write_bytes(graph.finish(outputs))
-    (folder / "manifest.json").write_text(manifest.model_dump_json(indent=2) + "\n")
+    (folder / FILE_NAME).write_text(manifest.model_dump_json(indent=2, exclude_unset=True) + "\n")
 
 
-def _add_backbone(graph: Graph, backbone: Backbone, sampler: Sampler) -> tuple[str, str]:
-    """The class token, and that joined to the pooled patches."""
-    statistics = observe(backbone, typical_pixels(sampler, graph.size_px))
-    *_, before_last, last = add_blocks(graph, backbone, statistics, DEPTH)
-    class_token = graph("Squeeze", add_norm(graph, last, backbone.norm), [1])
-    patches = add_norm(graph, graph("Slice", before_last, [1], [2**31], [1]), backbone.norm)
-    pools = (graph(reduce, patches, [1], keepdims=0) for reduce in ("ReduceMean", "ReduceMax"))
-    return class_token, graph("Concat", class_token, *pools, axis=1)
+def describe(network: Network, sampler: Sampler, recipe: Recipe) -> tuple[Tensor, Tensor, Tensor]:
+    """A few typical pictures, and many samples' pooled features and classes."""
+    count = -(-recipe.export.described_samples // recipe.batch)
+    batches = Batches(sampler, recipe, [recipe.export.size_px] * count).starting_at(0)
+    pixels, pooled, allowed = [], [], []
+    for batch in track(batches, "Describing the classes", count):
+        if len(pixels) < _TYPICAL_PICTURES:
+            pixels.extend(batch.pixels)
+        pooled.append(network(batch.pixels.to(network.plant_of.device)).pooled.cpu())
+        allowed.append(batch.allowed)
+    return torch.stack(pixels), torch.cat(pooled), torch.cat(allowed)
 
 
-def _add_head(graph: Graph, head: Head, pooled: str) -> tuple[str, str]:
-    """The class logits, and the head's own signals."""
-    weight = head.hidden.weight / head.deviation
-    hidden = graph("Gemm", pooled, weight, head.hidden.bias - weight @ head.mean, transB=1)
-    hidden = graph("Gelu", hidden, domain="com.microsoft")
-    weight, bias = head.traits @ head.output.weight, head.traits @ head.output.bias
-    outputs = graph("Gemm", hidden, weight, bias, transB=1)
+def _add_head(
+    graph: Graph, network: Network, gaussians: Gaussians, class_token: str, patches: str
+) -> dict[str, tuple[str, list[int]]]:
+    """Network's own head, with the Gaussians. A test checks that the two agree."""
 
-    def columns(first: int, last: int) -> str:
-        return graph("Slice", outputs, [first], [last + 1], [1])
+    def linear(rows: str, layer: nn.Linear) -> str:
+        return graph("Gemm", rows, layer.weight, layer.bias, transB=1)
 
-    logits = columns(0, CLASS_COUNT - 1)
-    in_scope = graph("ReduceLogSumExp", logits, [1])
-    scope_odds = graph("Sub", columns(CLASS_COUNT, len(LABELS) - 1), in_scope)
-    chances = graph("Sigmoid", columns(LAB, DAMAGE))
-    return logits, graph("Concat", scope_odds, columns(SICK, SICK), chances, axis=1)
+    side = graph.size_px // network.backbone.config.patch_size
+    pooled = graph("Concat", class_token, graph("ReduceMean", patches, [0]), axis=1)
+    symptoms = graph("Transpose", linear(patches, network.symptom))
+    sick = graph("ReduceMean", graph.largest(symptoms, worst_patches(side * side)), [1])
+    lesions = graph("MatMul", graph("Softmax", symptoms), patches)
+
+    plants = graph("LogSoftmax", linear(pooled, network.plant))
+    health = graph("Softplus", graph("Mul", sick, -network.health_sign))
+    problems = linear(graph("Concat", pooled, lesions, axis=1), network.problem)
+    rivals = graph("Transpose", graph("ReduceLogSumExp", graph("Add", problems, network.rivals), [1]))
+    logits = graph(
+        "Sum",
+        graph("Gather", plants, network.plant_of, axis=1),
+        graph("Mul", health, -network.health_sign.abs()),
+        graph("Sub", problems, rivals),
+    )
+
+    standardised = graph("Div", graph("Sub", pooled, gaussians.centre), gaussians.spread)
+    offsets = graph("Sub", graph("MatMul", standardised, gaussians.whitening), gaussians.means)
+    nearest = graph("ReduceMin", graph("ReduceSumSquare", offsets, [1]), [0])
+    novelty = graph("Log", graph("Div", nearest, torch.tensor(float(len(gaussians.centre)))))
+    damage = graph("Sigmoid", linear(pooled, network.damage))
+    return {
+        "logits": (logits, [1, len(network.plant_of)]),
+        "signals": (graph("Concat", sick, damage, novelty, axis=1), [1, len(_SIGNALS)]),
+        "embedding": (graph("LpNormalization", standardised), [1, len(gaussians.centre)]),
+        "symptoms": (graph("Reshape", graph("Sigmoid", symptoms), [1, side, side]), [1, side, side]),
+    }
+
+
+def _manifest(taxonomy: Taxonomy, recipe: Recipe, version: str) -> Manifest:
+    return Manifest(
+        format_version=1,
+        name=recipe.name,
+        version=version,
+        labels=taxonomy.names,
+        outside=taxonomy.names[len(taxonomy.served) :],
+        input_size=recipe.export.size_px,
+        layout="NHWC",
+        output="logits",
+        signals=_SIGNALS,
+    )

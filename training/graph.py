@@ -26,6 +26,11 @@ class Graph:
         self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output
 
+    def largest(self, rows: str, count: int) -> str:
+        output = self("TopK", rows, [count])
+        self._nodes[-1].output.append(f"{output}_positions")
+        return output
+
     def finish(self, outputs: Mapping[str, tuple[str, Sequence[int]]]) -> bytes:
         """`outputs` maps each public name to its source and its shape."""
         renames = [helper.make_node("Identity", [at], [name]) for name, (at, _) in outputs.items()]

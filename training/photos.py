@@ -7,6 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from app.images import decode_photo
+from app.model.labels import describe
 
 
 @dataclass(frozen=True)
@@ -30,9 +31,9 @@ def prepared_photos(folder: Path) -> list[Photo]:
                 folder / row["path"],
                 row["split"],
                 row["source"],
-                row["label"],
+                describe(row["label"]).class_name,
                 row["group"],
-                row.get("detail", ""),
+                row.get("detail") or "",
             )
             for row in csv.DictReader(table)
         ]

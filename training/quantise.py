@@ -21,8 +21,9 @@ class InputStatistics:
 
     @classmethod
     def of(cls, inputs: Tensor) -> "InputStatistics":
-        rows = inputs.flatten(0, -2)
-        return cls(rows.abs().amax(0), rows.mean(0), rows.T.cov(correction=0))
+        rows = inputs.flatten(0, -2).float()
+        with torch.autocast("cpu", enabled=False):
+            return cls(rows.abs().amax(0), rows.mean(0), rows.T.cov(correction=0))
 
 
 @dataclass(frozen=True)

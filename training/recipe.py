@@ -6,6 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
 
+from app.errors import InputError
+
 SHIPPED_RECIPE = Path(__file__).with_name("recipe.toml")
 Composition = Literal["pasted", "infected", "discoloured", "paired", "damaged", "drawn"]
 
@@ -31,11 +33,15 @@ class Export(_Table):
     size_px: PositiveInt
     published_share: float = Field(ge=0, le=1)  # of the backbone's weights, averaged back in
     described_samples: PositiveInt
+    varied_sources: list[str]  # each photo is from another place, so training flatters them little
 
 
 class Source(_Table):
     share: NonNegativeFloat
     plain: bool = False
+
+
+_UNLISTED_SOURCE = Source(share=3)
 
 
 class Recipe(_Table):
@@ -49,9 +55,15 @@ class Recipe(_Table):
     sources: dict[str, Source]
     composed: dict[Composition, NonNegativeFloat]
 
+    def source(self, name: str) -> Source:
+        return self.sources.get(name, _UNLISTED_SOURCE)
+
     @classmethod
     def read(cls, path: Path) -> "Recipe":
-        return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        try:
+            return cls.model_validate(tomllib.loads(path.read_text(encoding="utf-8-sig")))
+        except ValueError as error:
+            raise InputError(f"{path} is not a valid recipe: {error}") from error
 
     def cut_to(self, steps: int) -> "Recipe":
         """For a trial: this many steps in each phase."""

@@ -50,13 +50,13 @@ class Sampler:
         self._log_priors = {}
         for source in set(sources):
             own = sources == source
-            self.weights[own] *= recipe.sources[source].share / self.weights[own].sum()
+            self.weights[own] *= recipe.source(source).share / self.weights[own].sum()
             totals = (self.weights[own] / self.allowed[own].sum(axis=1)) @ self.allowed[own]
             relative = totals / totals[totals > 0].mean()
             self._log_priors[source] = np.log(np.maximum(relative, _ABSENT_CLASS_PRIOR))
         self._shares: dict[str, float] = {"real": self.weights.sum(), **recipe.composed}
 
-        self._plain = np.array([recipe.sources[photo.source].plain for photo in photos])
+        self._plain = np.array([recipe.source(photo.source).plain for photo in photos])
         self._healthy = ~self.allowed[:, ~taxonomy.healthy].any(axis=1)
         self._sick = ~self.allowed[:, ~taxonomy.sick].any(axis=1)
         self._leaves = self.allowed[:, taxonomy.healthy | taxonomy.sick].any(axis=1)
