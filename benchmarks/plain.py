@@ -1,0 +1,31 @@
+"""What a tutorial's handler does: decode the whole photo, run the model, return a softmax."""
+
+import io
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import pillow_heif
+from PIL import Image, ImageOps
+
+from app.confidence.scaling import softmax
+from app.model.labels import PLANTVILLAGE
+
+
+def open_session(model: str, threads: int = 0) -> onnxruntime.InferenceSession:
+    """0 is onnxruntime's default."""
+    pillow_heif.register_heif_opener()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = threads
+    return onnxruntime.InferenceSession(model, options)
+
+
+def fully_decoded(data: bytes, size_px: int) -> np.ndarray:
+    image = ImageOps.exif_transpose(Image.open(io.BytesIO(data))).convert("RGB")
+    return np.asarray(image.resize((size_px, size_px)))
+
+
+def predict(session: onnxruntime.InferenceSession, data: bytes) -> dict[str, Any]:
+    image = session.get_inputs()[0]
+    logits = session.run(None, {image.name: fully_decoded(data, image.shape[1])[None]})[0][0]
+    return {"probabilities": softmax(logits[: len(PLANTVILLAGE)]).tolist()}
