@@ -1,3 +1,5 @@
 """Measurements of speed, memory and accuracy. docs/performance.md has the commands."""
 
+import app  # noqa: F401 - turns onnxruntime's telemetry off
+
 import app  # noqa: F401 - turns onnxruntime's telemetry off before any module here imports it

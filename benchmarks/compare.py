@@ -1,72 +1,77 @@
-"""leafcheck beside its peers, taking turns, with the same ONNX file."""
+"""leafcheck beside its peers, taking turns: speed on each kind of photo, and accuracy."""
 
 import asyncio
-import time
-from concurrent.futures import ThreadPoolExecutor
+import io
+import subprocess
+import tarfile
+from collections import defaultdict
 
+import httpx
 import numpy as np
 import typer
 
-from app.cpus import usable_cpus
-from benchmarks.inputs import photo_sets
+from app.model.labels import PLANTVILLAGE
+from benchmarks.inputs import data_folder, photo_sets
 from benchmarks.load import closed_loop, latency_ms, throughput, upload
-from benchmarks.peers import fully_decoded, open_session
-from benchmarks.servers import SERVER_NAMES, Server, running
+from benchmarks.mobilenet import write_mobilenet
+from benchmarks.servers import MOBILENET, RELEASE_1, SERVER_NAMES, Server, running
 
-_MAIN_SETS = 3  # these get every number of clients
+_CLIENTS = {"640 px garden JPEG": (1, 4, 64), "12 MP JPEG": (1, 4, 64)}  # the others get 4
 
 
-def compare(seconds: float = 4) -> None:
-    sets = photo_sets()
-    print(
-        "| Photo | Clients | Server | Photos/s | p50 ms | p99 ms | Peak MB |\n" + "| --- " * 7 + "|"
-    )
-    for position, (kind, photos) in enumerate(sets.items()):
-        requests = [upload(photo) for photo in photos]
+def compare(seconds: float = 3) -> None:
+    _prepare_peers()
+    _print_row("Photo", "Clients", *SERVER_NAMES)
+    _print_row(*["---"] * (2 + len(SERVER_NAMES)))
+    for kind, photos in photo_sets().items():
+        requests, cells = [upload(photo) for photo in photos], defaultdict(list)
         for name in SERVER_NAMES:
             with running(name) as server:
                 asyncio.run(closed_loop(server.port, requests, 4, 0.5))
-                for clients in (1, 4, 64) if position < _MAIN_SETS else (4,):
-                    print(
-                        f"| {kind} | {clients} | {name} |",
-                        _row(server, requests, clients, seconds),
-                        flush=True,
-                    )
+                for clients in _CLIENTS.get(kind, (4,)):
+                    cells[clients].append(_speed(server, requests, clients, seconds))
+        for clients, row in cells.items():
+            _print_row(kind, str(clients), *row)
 
-    small = sets["256 px JPEG"]
-    print(f"\nBare onnxruntime on every core: {_bare_throughput(small[0], seconds):.1f} photos/s")
-    with running("leafcheck", LEAFCHECK_THREADS="1") as server:
-        replies = asyncio.run(
-            closed_loop(server.port, [upload(photo) for photo in small], 1, seconds)
-        )
-        print(f"leafcheck on one core, one client: p50 {latency_ms(replies, 50):.0f} ms")
-    with running("leafcheck") as server:
-        print(f"Start to ready: {server.start_s:.2f} s; at rest: {server.memory_mb():.0f} MB")
+    cells_of = defaultdict(list)
+    for name in SERVER_NAMES:
+        with running(name) as server:
+            cells_of["Start to ready"].append(f"{server.start_s:.1f} s")
+            for source, every in {"plantvillage": 3, "plantdoc": 1}.items():
+                cells_of[f"Top-1, {source}"].append(f"{_accuracy(server, source, every):.0%}")
+    for title, row in cells_of.items():
+        _print_row(title, "1", *row)
 
 
-def _row(server: Server, requests: list[bytes], clients: int, seconds: float) -> str:
+def _prepare_peers() -> None:
+    if not RELEASE_1.exists():
+        archive = subprocess.check_output(["git", "archive", "3e78002", "app", "models"])
+        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
+            files.extractall(RELEASE_1, filter="data")
+    if not MOBILENET.exists():
+        write_mobilenet(MOBILENET)
+
+
+def _speed(server: Server, requests: list[bytes], clients: int, seconds: float) -> str:
     with server.memory_samples() as memory:
         replies = asyncio.run(closed_loop(server.port, requests, clients, seconds))
     if failed := sum(reply.status != 200 for reply in replies):
-        raise SystemExit(f"{failed} of {len(replies)} requests failed.")
-    times = " | ".join(f"{latency_ms(replies, percentile):.0f}" for percentile in (50, 99))
-    return f"{throughput(replies):.1f} | {times} | {max(memory):.0f} |"
+        return f"{failed} of {len(replies)} failed"
+    return f"{throughput(replies):.1f}; {latency_ms(replies, 50):.0f}; {max(memory):.0f}"
 
 
-def _bare_throughput(photo: bytes, seconds: float) -> float:
-    session = open_session(threads=1)
-    image = session.get_inputs()[0]
-    feed, started = {image.name: fully_decoded(photo, image.shape[1])[None]}, time.perf_counter()
+def _accuracy(server: Server, source: str, every: int) -> float:
+    right = []
+    with httpx.Client(base_url=f"http://127.0.0.1:{server.port}") as client:
+        for path in sorted((data_folder() / "test" / source).glob("*/*"))[::every]:
+            reply = client.post("/identify", files={"image": path.read_bytes()})
+            top = np.argmax(reply.raise_for_status().json()["probabilities"])
+            right.append(PLANTVILLAGE[top].class_name == path.parent.name)
+    return float(np.mean(right))
 
-    def rate(_: int) -> float:
-        runs = 0
-        while time.perf_counter() < started + seconds:
-            session.run(None, feed)
-            runs += 1
-        return runs / (time.perf_counter() - started)
 
-    with ThreadPoolExecutor(usable_cpus()) as threads:
-        return float(np.sum(list(threads.map(rate, range(usable_cpus())))))
+def _print_row(*cells: str) -> None:
+    print(f"| {' | '.join(cells)} |", flush=True)
 
 
 if __name__ == "__main__":

@@ -1,6 +1,5 @@
 """What `leafcheck learn` gains on a farm, and what it costs elsewhere. Choose on `calibration`."""
 
-import csv
 import tempfile
 import time
 from collections.abc import Callable
@@ -24,7 +23,7 @@ from app.fitting.learning import learn
 from app.fitting.learnt_folder import stored_examples
 from app.model import SHIPPED_MODEL
 from app.settings import Settings
-from benchmarks.inputs import data_folder
+from benchmarks.inputs import data_folder, photo_rows
 
 # Source, photos a label, the split that they are drawn from, and the one whose rest is scored.
 _FARMS = {
@@ -113,9 +112,7 @@ def _percent(shares: list[float]) -> list[str]:
 
 
 def _rows(source: str, split: str) -> list[dict[str, str]]:
-    with (data_folder() / "photos.csv").open(encoding="utf-8") as file:
-        rows = csv.DictReader(file)
-        return [row for row in rows if (row["source"], row["split"]) == (source, split)]
+    return [row for row in photo_rows() if (row["source"], row["split"]) == (source, split)]
 
 
 def _serving_time(model: Path) -> None:

@@ -30,7 +30,9 @@ class _Network:
         pixels = self.add("Cast", "image", to=TensorProto.FLOAT)
         pixels = self.add("Sub", pixels, 255 * np.array([0.485, 0.456, 0.406]))
         pixels = self.add("Div", pixels, 255 * np.array([0.229, 0.224, 0.225]))
-        rows = self._convolve(self.add("Transpose", pixels, perm=[0, 3, 1, 2]), "conv_stem", "bn1", 2)
+        rows = self._convolve(
+            self.add("Transpose", pixels, perm=[0, 3, 1, 2]), "conv_stem", "bn1", 2
+        )
         for stage, (blocks, stride) in enumerate(_STAGES):
             for block in range(blocks):
                 changed = self._block(rows, f"blocks.{stage}.{block}.", 1 if block else stride)
@@ -48,7 +50,9 @@ class _Network:
         return output
 
     def up_to(self, output: str) -> bytes:
-        image = helper.make_tensor_value_info("image", TensorProto.UINT8, [1, _SIZE_PX, _SIZE_PX, 3])
+        image = helper.make_tensor_value_info(
+            "image", TensorProto.UINT8, [1, _SIZE_PX, _SIZE_PX, 3]
+        )
         result = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
         graph = helper.make_graph(self._nodes, "mobilenet", [image], [result], self._constants)
         model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
@@ -69,7 +73,9 @@ class _Network:
         group, pads = len(weight) if weight.shape[1] == 1 else 1, [weight.shape[2] // 2] * 4
         rows = self.add("Conv", rows, weight, group=group, pads=pads, strides=[stride] * 2)
         parts = ("weight", "bias", "running_mean", "running_var")
-        rows = self.add("BatchNormalization", rows, *(self._weights[f"{norm}.{at}"] for at in parts))
+        rows = self.add(
+            "BatchNormalization", rows, *(self._weights[f"{norm}.{at}"] for at in parts)
+        )
         return self.add("Clip", rows, 0, 6) if clipped else rows
 
 

@@ -1,28 +1,29 @@
-"""Accuracy and confidence on altered photos: spoilt, enlarged, or moved out of the lab."""
+"""Accuracy and confidence on altered photos: spoilt, recoloured, joined or enlarged."""
 
 import io
+from collections import defaultdict
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future
+from pathlib import Path
 
 import numpy as np
 import pillow_heif
 import typer
 from PIL import Image, ImageEnhance, ImageFilter
 
-from app.confidence.verdict import Reason
+from app.confidence.verdict import Reason, Verdict
 from app.diagnosis.pipeline import Observation
 from app.diagnosis.replies import Diagnosis
 from app.diagnosis.workers import Workers
 from app.fitting.labels import LAB_SOURCE, read_labels
 from app.settings import Settings
-from benchmarks.inputs import data_folder, saved
-from training import compose
-from training.photos import prepared_photos
+from benchmarks.inputs import data_folder, photo_rows, saved
 
 cli = typer.Typer()
 
 _SPOILERS: dict[str, Callable[[Image.Image], bytes]] = {
     "untouched": lambda photo: saved(photo, "BMP"),
+    "greyscale": lambda photo: saved(photo.convert("L"), "JPEG"),
     **{
         f"blur, radius {radius} px": lambda photo, radius=radius: saved(
             photo.filter(ImageFilter.GaussianBlur(radius)), "BMP"
@@ -65,35 +66,64 @@ def _row(name: str, diagnoses: list[Diagnosis], labels: list[int]) -> None:
 
 @cli.command()
 def altered(split: str = "test") -> None:
-    """Spoilt PlantDoc photos, and lab leaves of the classes without field photos on foliage."""
-    workers, rng = Workers(Settings()), np.random.default_rng(0)
+    """Every second PlantDoc photo, spoilt in each way."""
+    workers = Workers(Settings())
     field = read_labels(data_folder() / split / "plantdoc", workers.pipeline.classes)[0][::2]
     print("| Change | Photos | Top-1 | Mean `raw` | High | `poor_photo` |\n" + "| --- " * 6 + "|")
     for name, spoil in _SPOILERS.items():
         files = [spoil(Image.open(photo.path)) for photo in field]
         _row(name, _diagnosed(workers, files), [photo.label for photo in field])
 
-    classes = workers.pipeline.classes
-    everything = prepared_photos(data_folder())
-    outdoors = {
-        photo.label for photo in everything if photo.source != LAB_SOURCE and photo.split != "train"
-    }
-    held_out = [photo for photo in everything if photo.split == split]
-    leaves = [
-        photo for photo in held_out if photo.label < len(classes) and photo.label not in outdoors
-    ]
-    scenery = [
-        photo
-        for photo in held_out
-        if photo.source == "orchard" and photo.label == classes.label_index("apple healthy")
-    ]
-    files = [
-        saved(
-            compose.paste_leaves(scenery[index % len(scenery)].load(288), [leaf.load()], rng), "BMP"
-        )
-        for index, leaf in enumerate(leaves)
-    ]
-    _row("lab-only classes on foliage", _diagnosed(workers, files), [leaf.label for leaf in leaves])
+
+@cli.command()
+def recoloured(split: str = "test") -> None:
+    """Healthy field leaves turned yellow or brown, in another way than training turns them."""
+    workers = Workers(Settings())
+    photos = read_labels(data_folder() / split, workers.pipeline.classes)[0]
+    healthy = [
+        Image.open(photo.path).convert("RGB")
+        for photo in photos
+        if photo.shows.is_healthy and photo.source != LAB_SOURCE
+    ][::2]
+    for name, tint in {"yellow": (1.3, 1.15, 0.35), "brown": (0.95, 0.65, 0.35)}.items():
+        diagnoses = _diagnosed(workers, [_greens_tinted(picture, tint) for picture in healthy])
+        shares = (f"{one} {np.mean([d.verdict is one for d in diagnoses]):.1%}" for one in Verdict)
+        print(f"{len(healthy)} turned {name}: {', '.join(shares)}")
+
+
+def _greens_tinted(picture: Image.Image, tint: tuple[float, float, float]) -> bytes:
+    pixels = np.asarray(picture, np.float32)
+    green = pixels[..., 1:2]
+    greenness = ((green - pixels[..., ::2].mean(2, keepdims=True)) / 10).clip(0, 1)
+    turned = pixels + greenness * (green * tint - pixels)
+    return saved(Image.fromarray(turned.clip(0, 255).astype(np.uint8)), "BMP")
+
+
+@cli.command()
+def halves(split: str = "test", pairs: int = 100) -> None:
+    """A sick and a healthy leaf side by side, from sources with no training photos."""
+    workers, rng = Workers(Settings()), np.random.default_rng(0)
+    trained = {folder.name for folder in (data_folder() / "train").iterdir()}
+    leaves: dict[str, dict[bool, list[Path]]] = defaultdict(lambda: defaultdict(list))
+    for row in photo_rows():
+        shows = row["detail"] or row["label"]
+        if row["split"] == split and row["source"] not in trained and "___" in shows:
+            leaves[row["source"]][shows.endswith("healthy")].append(data_folder() / row["path"])
+    for source, own in leaves.items():
+        if len(own) < 2:
+            continue
+        hotter = []
+        for pair in range(pairs):
+            canvas, sick_side = Image.new("RGB", (640, 320)), pair % 2
+            for side in (0, 1):
+                choices = own[side != sick_side]
+                leaf = Image.open(choices[rng.integers(len(choices))]).resize((320, 320))
+                canvas.paste(leaf, (320 * side, 0))
+            cells = workers.submit("", saved(canvas, "BMP")).result().output.symptoms
+            assert cells is not None
+            half = cells.shape[1] // 2
+            hotter.append(int(cells[:, -half:].mean() > cells[:, :half].mean()) == sick_side)
+        print(f"{source}: the sick half is hotter in {np.mean(hotter):.0%} of {pairs} pairs")
 
 
 @cli.command()

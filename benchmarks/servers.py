@@ -9,13 +9,21 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
+from pathlib import Path
 
 import psutil
 
-_COMMANDS = {
-    "leafcheck": ["app", "serve", "--port"],
-    "FastAPI": ["benchmarks.peers", "fastapi"],
-    "LitServe": ["benchmarks.peers", "litserve"],
+from app.model import SHIPPED_MODEL
+
+RELEASE_1, MOBILENET = Path("runs/peers/release-1"), Path("runs/peers/mobilenetv2.onnx")
+_SHIPPED_GRAPH = SHIPPED_MODEL / "model.onnx"
+# The folder that each runs in, and its module and arguments, which the port follows.
+_COMMANDS: dict[str, tuple[Path, list[str | Path]]] = {
+    "leafcheck": (Path(), ["app", "serve", "--port"]),
+    "FastAPI": (Path(), ["benchmarks.fastapi_peer", _SHIPPED_GRAPH]),
+    "LitServe": (Path(), ["benchmarks.litserve_peer", _SHIPPED_GRAPH]),
+    "Release 1": (RELEASE_1, ["app", "serve", "--port"]),
+    "MobileNetV2": (Path(), ["benchmarks.fastapi_peer", MOBILENET]),
 }
 SERVER_NAMES = tuple(_COMMANDS)
 
@@ -49,9 +57,10 @@ class Server:
 def running(name: str, **environment: str) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    started = time.perf_counter()
+    started, (folder, command) = time.perf_counter(), _COMMANDS[name]
     process = psutil.Popen(
-        [sys.executable, "-m", *_COMMANDS[name], str(port)],
+        [sys.executable, "-m", *command, str(port)],
+        cwd=folder,
         env=os.environ | environment,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

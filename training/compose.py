@@ -31,7 +31,9 @@ def paste_leaves(
     covered = Image.new("L", canvas.size)
     for position, cutout in enumerate(cutouts, 1):
         on_top = position == len(cutouts)
-        leaf = ImageEnhance.Brightness(cutout.crop(cutout.getbbox())).enhance(rng.uniform(0.85, 1.4))
+        leaf = ImageEnhance.Brightness(cutout.crop(cutout.getbbox())).enhance(
+            rng.uniform(0.85, 1.4)
+        )
         scale = canvas.width / max(leaf.size) * rng.uniform(0.55 if on_top else 0.35, 1.05)
         size = (round(leaf.width * scale * rng.uniform(0.75, 1)), round(leaf.height * scale))
         leaf = leaf.resize(size, BICUBIC).rotate(rng.uniform(0, 360), BICUBIC, expand=True)

@@ -68,7 +68,9 @@ def _add_head(
     plants = graph("LogSoftmax", linear(pooled, network.plant))
     health = graph("Softplus", graph("Mul", sick, -network.health_sign))
     problems = linear(graph("Concat", pooled, lesions, axis=1), network.problem)
-    rivals = graph("Transpose", graph("ReduceLogSumExp", graph("Add", problems, network.rivals), [1]))
+    rivals = graph(
+        "Transpose", graph("ReduceLogSumExp", graph("Add", problems, network.rivals), [1])
+    )
     logits = graph(
         "Sum",
         graph("Gather", plants, network.plant_of, axis=1),
@@ -85,7 +87,10 @@ def _add_head(
         "logits": (logits, [1, len(network.plant_of)]),
         "signals": (graph("Concat", sick, damage, novelty, axis=1), [1, len(_SIGNALS)]),
         "embedding": (graph("LpNormalization", standardised), [1, len(gaussians.centre)]),
-        "symptoms": (graph("Reshape", graph("Sigmoid", symptoms), [1, side, side]), [1, side, side]),
+        "symptoms": (
+            graph("Reshape", graph("Sigmoid", symptoms), [1, side, side]),
+            [1, side, side],
+        ),
     }
 
 
