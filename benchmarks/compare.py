@@ -13,6 +13,7 @@ import typer
 from app.model.labels import PLANTVILLAGE
 from benchmarks.inputs import data_folder, photo_sets
 from benchmarks.load import closed_loop, latency_ms, throughput, upload
+from benchmarks.memory import watching
 from benchmarks.mobilenet import write_mobilenet
 from benchmarks.servers import MOBILENET, RELEASE_1, SERVER_NAMES, Server, running
 
@@ -53,7 +54,7 @@ def _prepare_peers() -> None:
 
 
 def _speed(server: Server, requests: list[bytes], clients: int, seconds: float) -> str:
-    with server.memory_samples() as memory:
+    with watching(server.process, every_s=0.5) as memory:
         replies = asyncio.run(closed_loop(server.port, requests, clients, seconds))
     if failed := sum(reply.status != 200 for reply in replies):
         return f"{failed} of {len(replies)} failed"

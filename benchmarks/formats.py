@@ -9,11 +9,13 @@ import pillow_heif
 import typer
 from PIL import Image
 
-from app.images import Framing, decode
+from app.images import decode
+from app.model import SHIPPED_MODEL
+from app.model.manifest import read_manifest
 from benchmarks.inputs import real_file, saved
-from benchmarks.peers import fully_decoded
+from benchmarks.plain import fully_decoded
 
-_SIZE_PX = 196
+_FRAMING = read_manifest(SHIPPED_MODEL).framing()
 
 
 def compare(repeats: int = 7, only: str = "") -> None:
@@ -22,8 +24,8 @@ def compare(repeats: int = 7, only: str = "") -> None:
     for name, make in _photos():
         if only in name:
             photo = make()
-            ours = partial(decode, photo, Framing(_SIZE_PX, _SIZE_PX))
-            plain = partial(fully_decoded, photo, _SIZE_PX)
+            ours = partial(decode, photo, _FRAMING)
+            plain = partial(fully_decoded, photo, _FRAMING.width)
             turns = [(_ms(ours), _ms(plain)) for _ in range(repeats)]
             ours_ms, plain_ms = map(min, zip(*turns, strict=True))
             print(f"| {name} | {ours_ms:.1f} | {plain_ms:.1f} | {plain_ms / ours_ms:.2f}× |")

@@ -16,12 +16,12 @@ def family_mb(parent: psutil.Process) -> float:
 
 
 @contextmanager
-def watching(parent: psutil.Process) -> Iterator[list[float]]:
-    """Samples in MB, often enough to catch one photo's peak."""
+def watching(parent: psutil.Process, every_s: float = 0.05) -> Iterator[list[float]]:
+    """Samples in MB, by default often enough to catch one photo's peak."""
     samples, done = [family_mb(parent)], threading.Event()
 
     def watch() -> None:
-        while not done.wait(0.05):
+        while not done.wait(every_s):
             samples.append(family_mb(parent))
 
     threading.Thread(target=watch, daemon=True).start()

@@ -1,10 +1,9 @@
-"""Start a server on loopback, and watch its memory."""
+"""Start a server on loopback."""
 
 import os
 import socket
 import subprocess
 import sys
-import threading
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -31,26 +30,8 @@ SERVER_NAMES = tuple(_COMMANDS)
 @dataclass
 class Server:
     port: int
-    family: list[psutil.Process]
+    process: psutil.Process
     start_s: float
-
-    def memory_mb(self) -> float:
-        """Resident, summed over its processes."""
-        return float(sum(member.memory_info().rss for member in self.family) / 2**20)
-
-    @contextmanager
-    def memory_samples(self) -> Iterator[list[float]]:
-        samples, done = [self.memory_mb()], threading.Event()
-
-        def watch() -> None:
-            while not done.wait(0.2):
-                samples.append(self.memory_mb())
-
-        threading.Thread(target=watch, daemon=True).start()
-        try:
-            yield samples
-        finally:
-            done.set()
 
 
 @contextmanager
@@ -71,7 +52,7 @@ def running(name: str, **environment: str) -> Iterator[Server]:
                 raise SystemExit(f"{name} did not start.")
             time.sleep(0.01)
         start_s = time.perf_counter() - started
-        yield Server(port, [process, *process.children(recursive=True)], start_s)
+        yield Server(port, process, start_s)
     finally:
         with suppress(psutil.NoSuchProcess):
             for member in (*process.children(recursive=True), process):

@@ -71,7 +71,7 @@ def series() -> None:
     with running("leafcheck") as server:
         for count in (16, 32, 64):
             request = upload(*[sets["12 MP JPEG"][0]] * count, route="/series")
-            with watching(server.family[0]) as memory:
+            with watching(server.process) as memory:
                 alone = asyncio.run(send(server.port, request))
             print(
                 f"{count} photos: status {alone.status}, {alone.seconds:.2f} s, "
@@ -102,7 +102,7 @@ def soak(seconds: float = 150) -> None:
         return Counter(status for own in statuses for status in own)
 
     with running("leafcheck") as server:
-        process, stop_at = server.family[0], time.monotonic() + seconds
+        process, stop_at = server.process, time.monotonic() + seconds
         while time.monotonic() < stop_at or len(resting) < 3:
             with watching(process) as memory:
                 statuses = asyncio.run(one_round(server.port))
@@ -165,7 +165,7 @@ async def _alongside(server: Server, load: Load, request: bytes) -> tuple[list[R
 
 def _report(name: str, server: Server, load: Load) -> bool:
     """Whether memory and liveness stayed within their targets."""
-    with watching(server.family[0]) as memory:
+    with watching(server.process) as memory:
         replies, probes = asyncio.run(_alongside(server, load, LIVENESS))
     slowest_probe_ms = 1000 * max(probe.seconds for probe in probes)
     print(
