@@ -19,10 +19,11 @@ lint: $(VENV)/.test
 bench: $(VENV)/.bench
 	$(BIN)/python -m benchmarks.compare $(ARGS)
 
-# glibc would otherwise return every large tensor to the kernel, and fault it in again.
+# glibc would otherwise return every large tensor to the kernel, and fault it in again, and torch's
+# idle threads would spin on the core that prepares the next batch.
 train: $(VENV)/.train
 	MALLOC_MMAP_THRESHOLD_=1000000000 MALLOC_TRIM_THRESHOLD_=4000000000 \
-		$(BIN)/python -m training $(ARGS)
+		OMP_WAIT_POLICY=PASSIVE OPENBLAS_NUM_THREADS=1 $(BIN)/python -m training $(ARGS)
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

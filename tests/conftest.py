@@ -20,6 +20,9 @@ def pytest_runtest_makereport():
     return report
 
 
+pytest_make_collect_report = pytest_runtest_makereport
+
+
 @pytest.fixture(scope="session")
 def data():
     if not os.environ.get("LEAFCHECK_DATA"):

@@ -91,7 +91,7 @@ def test_the_report_on_a_phone(mixed, page):
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert "50% (1 of 2) are right. Don't rely on them" in page.locator(".summary").inner_text()
-    assert "Skipped 1 rows with no label" in page.locator("main").inner_text()
+    assert "Skipped 1 row with no label" in page.locator("main").inner_text()
     assert "Tomato___healthy" in page.locator("details", has_text="on lab photos").inner_text()
     (mistake,) = page.locator(".mistakes figcaption").all_inner_texts()
     assert mistake.endswith("4.png")

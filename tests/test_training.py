@@ -7,8 +7,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-import torch
 from PIL import Image
+
+pytest.importorskip("transformers", reason="needs the train extra: make .venv/.train")
+
+import torch
 
 from app.errors import InputError
 from app.model.session import Model
@@ -54,7 +57,7 @@ def few(data, tmp_path_factory):
 def train(few, steps=2):
     options = ["--data", few, "--recipe", few / "recipe.toml", "--run", few / "trial"]
     command = [sys.executable, "-m", "training", *options, "--steps", str(steps)]
-    return subprocess.run(command, capture_output=True, text=True, cwd=Path(__file__).parent.parent)
+    return subprocess.run(command, capture_output=True, text=True, cwd=SHIPPED_RECIPE.parents[1])
 
 
 @pytest.fixture(scope="module")

@@ -8,9 +8,10 @@ from pydantic import Field
 from app.api.openapi import file_body, json_body
 from app.api.problems import BODY_ERRORS, documented
 from app.api.service import CurrentService, reply
+from app.api.tables import read_uploaded_table
 from app.errors import InputError
 from app.fitting import advice
-from app.fitting.table import Problem, Row, read_table
+from app.fitting.table import Problem, Row
 from app.fitting.vocabulary import Vocabulary, resolve_label
 from app.images.files import PHOTO_SUFFIXES
 from app.model.classes import Classes
@@ -117,7 +118,7 @@ async def read_label_table(
     """The rows of a TSV, CSV or workbook of up to 4 MB and 10,000 rows, as `learn` reads them."""
 
     def read(body: bytes) -> Response:
-        table = read_table(body, filename[-255:], most_rows=_MOST_ROWS)
+        table = read_uploaded_table(body, filename[-255:], _MOST_ROWS)
         return reply(_spelt(table.rows, table.problems, service.pipeline.classes))
 
     return await service.from_body(request, _LARGEST_TABLE_BYTES, read)

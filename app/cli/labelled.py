@@ -47,7 +47,7 @@ def observe(labelled: Labelled, workers: Workers) -> tuple[Examples, Labelled]:
     if not readable:
         raise InputError("None of the labelled photos could be read.")
     unread = len(photos) - len(readable)
-    notes = labelled.notes + [f"Skipped {unread} photos that couldn't be read."] * bool(unread)
+    notes = labelled.notes + [f"Unreadable photos skipped: {unread}."] * bool(unread)
     examples = Examples.of([photo.shows.class_name for photo in readable], outputs)
     groups = np.array([photo.group for photo in readable])
     return replace(examples, groups=groups), replace(labelled, photos=readable, notes=notes)

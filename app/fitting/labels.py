@@ -68,12 +68,16 @@ def read_labels(
     if not photos:
         raise InputError(f"No labelled photos were found in {location}.{_why_empty(table)}")
     if table.unlabelled:
-        reading.note(f"Skipped {table.unlabelled} rows with no label.")
+        reading.note(f"Skipped {_rows(table.unlabelled)} with no label.")
     if unchecked:
         reading.note(
-            f"Skipped {unchecked} rows with origin model or accepted: nobody checked those labels."
+            f"Skipped {_rows(unchecked)} with origin model or accepted, which nobody checked."
         )
     return photos, unchecked + table.unlabelled
+
+
+def _rows(count: int) -> str:
+    return "1 row" if count == 1 else f"{count} rows"
 
 
 def _why_empty(table: Table) -> str:
