@@ -91,7 +91,8 @@ def series() -> None:
 @cli.command()
 def soak(seconds: float = 150) -> None:
     """Rounds of the same good and bad requests. Fails if memory grows once the server is warm."""
-    mix, rng, resting = _mix(), random.Random(0), []
+    mix, rng = _mix(), random.Random(0)
+    resting: list[float] = []
 
     async def client(port: int, own: list[bytes]) -> list[int]:
         return [(await send(port, request)).status for request in own]

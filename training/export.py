@@ -42,7 +42,8 @@ def describe(network: Network, sampler: Sampler, recipe: Recipe) -> tuple[Tensor
     """A few typical pictures, and many samples' pooled features and classes."""
     count = -(-recipe.export.described_samples // recipe.batch)
     batches = Batches(sampler, recipe, [recipe.export.size_px] * count).starting_at(0)
-    pixels, pooled, allowed = [], [], []
+    pixels: list[Tensor] = []
+    pooled, allowed = [], []
     for batch in track(batches, "Describing the classes", count):
         if len(pixels) < _TYPICAL_PICTURES:
             pixels.extend(batch.pixels)

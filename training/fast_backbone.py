@@ -4,10 +4,9 @@ import torch
 from onnx import TensorProto
 from torch import Tensor, nn
 from torch.nn import functional
-from transformers.models.dinov2.modeling_dinov2 import Dinov2Layer
 
 from training.graph import INPUT_NAME, Graph
-from training.network import Network
+from training.network import Block, Network
 from training.quantise import InputStatistics, QuantisedLayer, observe, quantise
 
 
@@ -47,7 +46,7 @@ class FastBackbone:
         patches = self._smoothed_linear(graph("Cast", rows, to=TensorProto.FLOAT), layer)
         return graph("Concat", black[:, :1], graph("Add", patches, black[:, 1:]), axis=1)
 
-    def _attention(self, block: Dinov2Layer, tokens: str, class_token_only: bool = False) -> str:
+    def _attention(self, block: Block, tokens: str, class_token_only: bool = False) -> str:
         graph, attention = self._graph, block.attention
         output = self._quantised(attention.o_proj, block.layer_scale1.lambda1)
         query = self._quantised(attention.q_proj)
@@ -67,7 +66,7 @@ class FastBackbone:
         )
         return graph("Add", tokens, self._linear(attended, output))
 
-    def _mlp(self, block: Dinov2Layer, tokens: str) -> str:
+    def _mlp(self, block: Block, tokens: str) -> str:
         widening = self._quantised(block.mlp.fc1)
         narrowing = self._quantised(block.mlp.fc2, block.layer_scale2.lambda1)
         hidden = self._linear(self._norm(tokens, block.norm2, widening.divisor), widening)

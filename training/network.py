@@ -2,16 +2,17 @@
 
 import math
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import Dinov2Model
-from transformers.models.dinov2.modeling_dinov2 import Dinov2Layer
 
 from training.recipe import Backbone
 from training.taxonomy import Taxonomy
 
+Block: TypeAlias = Any  # a Dinov2Layer, whose parts transformers types too loosely to check
 _PIXEL_MEAN = (0.485, 0.456, 0.406)
 _PIXEL_STD = (0.229, 0.224, 0.225)
 
@@ -38,7 +39,7 @@ class Network(nn.Module):
 
     def __init__(self, published: Backbone, taxonomy: Taxonomy) -> None:
         super().__init__()
-        self.backbone = Dinov2Model.from_pretrained(
+        self.backbone: Any = Dinov2Model.from_pretrained(
             published.repository,
             revision=published.revision,
             dtype=torch.float32,
@@ -91,7 +92,7 @@ class Network(nn.Module):
         return Outputs(log_p, symptoms.view(-1, 1, side, side), self.damage(pooled)[:, 0], pooled)
 
 
-def _class_token(block: Dinov2Layer, tokens: Tensor) -> Tensor:
+def _class_token(block: Block, tokens: Tensor) -> Tensor:
     """What the block makes of the class token. Skipping its patches saves most of its work."""
     attention, normalised = block.attention, block.norm1(tokens)
     query, key, value = (

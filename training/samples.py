@@ -54,13 +54,13 @@ class Sampler:
             totals = (self.weights[own] / self.allowed[own].sum(axis=1)) @ self.allowed[own]
             relative = totals / totals[totals > 0].mean()
             self._log_priors[source] = np.log(np.maximum(relative, _ABSENT_CLASS_PRIOR))
-        self._shares: dict[str, float] = {"real": self.weights.sum(), **recipe.composed}
+        self._shares = dict([("real", self.weights.sum()), *recipe.composed.items()])
 
         self._plain = np.array([recipe.source(photo.source).plain for photo in photos])
-        self._healthy = ~self.allowed[:, ~taxonomy.healthy].any(axis=1)
-        self._sick = ~self.allowed[:, ~taxonomy.sick].any(axis=1)
-        self._leaves = self.allowed[:, taxonomy.healthy | taxonomy.sick].any(axis=1)
-        self._uncovered = self._leaves & ~self.allowed[:, taxonomy.covered].any(axis=1)
+        self._healthy = ~self._may_be(~taxonomy.healthy)
+        self._sick = ~self._may_be(~taxonomy.sick)
+        self._leaves = self._may_be(taxonomy.healthy | taxonomy.sick)
+        self._uncovered = self._leaves & ~self._may_be(taxonomy.covered)
         with ThreadPoolExecutor() as threads:
             read = threads.map(self._read, range(len(photos)))
             self._samples = list(track(read, "Reading photos", len(photos)))
@@ -87,9 +87,11 @@ class Sampler:
     def _real(self, rng: Generator) -> Sample:
         return self._draw(np.ones(len(self.photos), bool), rng)
 
+    def _may_be(self, classes: Mask) -> Mask:
+        return np.asarray(self.allowed[:, classes].any(axis=1))
+
     def _of_plant(self, sample: Sample) -> Mask:
-        rows: Mask = self.allowed[:, self.taxonomy.same_plant(sample.allowed)].any(axis=1)
-        return rows
+        return self._may_be(self.taxonomy.same_plant(sample.allowed))
 
     def _pasted(self, rng: Generator) -> Sample | None:
         leaf = self._draw(self._plain, rng)

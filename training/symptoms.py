@@ -20,7 +20,7 @@ def infect(
     None if too few of them land on it.
     """
     target = np.asarray(leaf, np.float32)
-    turned = np.rot90(np.asarray(donor, np.float32), rng.integers(4))
+    turned = np.rot90(np.asarray(donor, np.float32), int(rng.integers(4)))
     source, inside = turned[..., :3], ndimage.minimum_filter(turned[..., 3], 9) > 250
     lesions = (-_greenness(source) * 14 + 0.2).clip(0, 1) * inside
     foliage = ndimage.minimum_filter(ndimage.uniform_filter(_greenness(target), 5), 5) > 0.04
