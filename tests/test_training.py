@@ -27,10 +27,11 @@ from training.symptoms import discolour
 from training.taxonomy import Taxonomy
 
 RECIPE = Recipe.read(SHIPPED_RECIPE)
+AFTER_TRAINING = ("published_share", "symptom_offset", "neighbours_weight")
 SMALLER = {
     "batch = 24": "batch = 8",
-    "size_px = 168": "size_px = 70",
-    "published_share = ": "published_share = 0 # ",
+    "size_px = 154": "size_px = 70",
+    **{f"{key} = ": f"{key} = 0 # " for key in AFTER_TRAINING},
 }
 
 

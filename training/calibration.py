@@ -4,17 +4,16 @@ from collections.abc import Collection, Sequence
 from pathlib import Path
 
 import numpy as np
+from pydantic.alias_generators import to_camel
 
 from app.confidence.entropy import adjusted_confidence
-from app.confidence.params import CalibrationParams, Fit
-from app.fitting import examples
-from app.fitting.dataset import Dataset, Mask
-from app.fitting.examples import Examples
-from app.fitting.scores import fit_signal_weights, fit_temperature
-from app.fitting.statistics import of_true_class
-from app.fitting.thresholds import conformal_threshold, safe_threshold
+from app.confidence.params import CalibrationParams, Fit, LinearScore
 from app.diagnosis.workers import Workers
-from app.errors import PhotoError
+from app.fitting.calibration import Adaptation
+from app.fitting.dataset import Dataset, Mask
+from app.fitting.examples import Examples, write_examples
+from app.fitting.scores import fit_signal_weights, fit_temperature
+from app.fitting.thresholds import safe_threshold
 from app.model.calibration import FILE_NAME
 from app.settings import Settings
 from training.photos import Photo
@@ -22,23 +21,49 @@ from training.samples import Sampler
 
 _ERROR_RATE = 0.1
 _EXAMPLES = 1000
+# The model's own scores stay in force where there are too few photos to fit better ones.
+_AS_TRAINED = CalibrationParams(
+    disease_score=LinearScore(weights={"sick": 1}),
+    # Naming a disease on the wrong plant costs about three times a needless refusal.
+    unfamiliar_plant_threshold=0.25,
+    unfamiliar_symptoms_threshold=0.25,
+)
 
 
 def calibrate_folder(folder: Path, photos: Sequence[Photo], flattering: Collection[str]) -> None:
+    """`flattering` are the sources whose camera and ground the model has seen."""
     (folder / FILE_NAME).unlink(missing_ok=True)
     workers = Workers(Settings(model=folder, calibration=None))
     model = workers.pipeline.model
-    data = observed(workers, photos).dataset(model.classes)
-    params = fitted(data, np.array([photo.source not in flattering for photo in photos]))
+    data = Examples.observed(workers, [(one.path, one.label) for one in photos])
+    fair = np.array([photo.source not in flattering for photo in photos])
+    params = _fitted(data.dataset(model.classes), fair if fair.any() else ~fair)
+    params = params.model_copy(update={"model_fingerprint": model.fingerprint})
     (folder / FILE_NAME).write_text(params.model_dump_json(indent=2) + "\n")
 
 
-def fitted(data, fair):
-    return CalibrationParams()
+def _fitted(everything: Dataset, fair: Mask) -> CalibrationParams:
+    data = everything[fair]
+    changes = fit_signal_weights(data, _AS_TRAINED)
+    # One temperature serves lab and field photos, so both have a say in it.
+    changes["temperature"] = fit_temperature(everything, _AS_TRAINED.model_copy(update=changes))
+    scaled = _AS_TRAINED.model_copy(update=changes)
 
-
-def observed(workers, photos):
-    return Examples.of([p.detail or p.label for p in photos], [seen.output for _, seen in workers.observe_files(p.path for p in photos)])
+    # Growers bring other plants and problems too, so those count against the `high` threshold.
+    leaves = data[data.labels != data.classes.not_a_leaf]
+    probabilities = leaves.beliefs(scaled).probabilities
+    wrong = probabilities.argmax(axis=1) != leaves.labels
+    high = safe_threshold(adjusted_confidence(probabilities, scaled), wrong, _ERROR_RATE) or 1.0
+    changes |= Adaptation(scaled, data, _ERROR_RATE).fit_thresholds().changes
+    changes |= {"confidence_high": high, "confidence_high_healthy": high}
+    fit = Fit(
+        source="calibration",
+        photos=len(data.labels),
+        mistakes=data.mistakes,
+        error_rate=_ERROR_RATE,
+        fitted=list(map(to_camel, changes)),
+    )
+    return CalibrationParams(**dict(scaled) | changes | {"calibrated": True, "fitted_on": [fit]})
 
 
 def store_examples(folder: Path, sampler: Sampler) -> None:
@@ -46,4 +71,4 @@ def store_examples(folder: Path, sampler: Sampler) -> None:
     count, shares = min(_EXAMPLES, len(sampler.photos)), sampler.weights / sampler.weights.sum()
     rows = np.random.default_rng(0).choice(len(shares), count, replace=False, p=shares)
     photos = (sampler.photos[row] for row in np.sort(rows))
-    examples.write_examples(folder, ((photo.path, photo.detail or photo.label) for photo in photos))
+    write_examples(folder, [(photo.path, photo.detail or photo.label) for photo in photos])

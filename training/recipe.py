@@ -32,7 +32,9 @@ class Phase(_Table):
 class Export(_Table):
     size_px: PositiveInt
     published_share: float = Field(ge=0, le=1)  # of the backbone's weights, averaged back in
-    described_samples: PositiveInt
+    symptom_offset: float  # added to every patch's log-odds
+    samples: PositiveInt  # varied and composed ones, that join the photos as neighbours
+    neighbours_weight: NonNegativeFloat
     varied_sources: list[str]  # each photo is from another place, so training flatters them little
 
 
@@ -68,6 +70,6 @@ class Recipe(_Table):
     def cut_to(self, steps: int) -> "Recipe":
         """For a trial: this many steps in each phase."""
         phases = [phase.model_copy(update={"steps": steps}) for phase in self.phases]
-        described = min(self.export.described_samples, len(phases) * steps * self.batch)
-        export = self.export.model_copy(update={"described_samples": described})
+        samples = min(self.export.samples, len(phases) * steps * self.batch)
+        export = self.export.model_copy(update={"samples": samples})
         return self.model_copy(update={"phases": phases, "export": export})

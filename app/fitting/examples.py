@@ -1,6 +1,6 @@
 """A model's outputs for labelled photos, which a model folder can keep without the photos."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -49,6 +49,17 @@ class Examples:
             np.array([unit(output.embedding) for output in outputs]),
             {name: np.array([out.signals[name] for out in outputs]) for name in outputs[0].signals},
         )
+
+    @classmethod
+    def observed(cls, workers: Workers, photos: Sequence[tuple[Path, str]]) -> "Examples":
+        """Each photo is given with its label, and must be readable."""
+        outputs = []
+        for path, result in workers.observe_files(path for path, _ in photos):
+            if isinstance(result, PhotoError):
+                raise PhotoError(f"{path} {result}.")
+            outputs.append(result.output)
+        classes = workers.pipeline.classes
+        return cls.of([class_named(label, classes).class_name for _, label in photos], outputs)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -130,16 +141,10 @@ def _first_linked(links: csr_array) -> Integers:
     return first
 
 
-def write_examples(folder: Path, photos: Iterable[tuple[Path, str]]) -> None:
+def write_examples(folder: Path, photos: Sequence[tuple[Path, str]]) -> None:
     """Store a model's outputs for some of its training photos, each given with its class name.
 
     They show `leafcheck learn` which photos the model should go on judging by itself.
     """
-    workers, photos = Workers(Settings(model=folder, calibration=None)), list(photos)
-    model, outputs = workers.pipeline.model, []
-    for path, result in workers.observe_files(path for path, _ in photos):
-        if isinstance(result, PhotoError):
-            raise PhotoError(f"{path} {result}.")
-        outputs.append(result.output)
-    labels = [class_named(label, model.classes).class_name for _, label in photos]
-    Examples.of(labels, outputs).write(folder / FILE_NAME, model.fingerprint)
+    workers = Workers(Settings(model=folder, calibration=None))
+    Examples.observed(workers, photos).write(folder / FILE_NAME, workers.pipeline.model.fingerprint)

@@ -17,12 +17,11 @@ MIN_PHOTOS_A_KIND = 20
 
 # For a score that isn't in force yet. Few signals each, so that a fit can't learn the quirks of the
 # sources that it was given.
-_TEMPERATURE_SIGNALS = ("lab", "damage", "novelty")
 _DISEASE_SIGNALS = ("sick", "diseaseOdds")
 _SCOPE_SIGNALS = {
-    "not_a_leaf": ("notALeaf", "novelty", "plantOdds"),
-    "other_plant": ("otherPlant", "misfit"),
-    "other_disease": ("otherDisease", "misfit", "unproven"),
+    "not_a_leaf": ("notALeaf",),
+    "other_plant": ("otherPlant", "plantOdds"),
+    "other_disease": ("otherDisease", "sick"),
 }
 # Uploads of each such kind for every in-scope one. A calibration set holds far more of them, and
 # its own odds would make every ordinary answer underconfident.
@@ -76,8 +75,9 @@ def fit_signal_weights(data: Dataset, params: CalibrationParams) -> dict[str, An
             data.sick[judged].astype(int),
             [_weighed(params.disease_score, _DISEASE_SIGNALS)],
         )
-    if weights := _temperature_weights(data[data.in_scope], params.model_copy(update=fitted)):
-        fitted["temperature_weights"] = weights
+    if params.temperature_weights:
+        scored = params.model_copy(update=fitted)
+        fitted["temperature_weights"] = _temperature_weights(data[data.in_scope], scored)
     return fitted
 
 
@@ -87,9 +87,7 @@ def _weighed(score: LinearScore | None, otherwise: Sequence[str]) -> Sequence[st
 
 def _temperature_weights(known: Dataset, params: CalibrationParams) -> dict[str, float]:
     """A ridge penalty pulls them, and a temperature fitted beside them, to the values in force."""
-    in_force = params.temperature_weights or {
-        name: 0.0 for name in _TEMPERATURE_SIGNALS if name in known.signals
-    }
+    in_force = params.temperature_weights
     start = np.array([np.log(params.temperature), *in_force.values()])
 
     def cost(values: np.ndarray) -> float:
