@@ -141,3 +141,42 @@ def test_a_series_and_its_rescoring(server, sick, healthy):
         "/series/score", json={"frames": replies, "seriesThreshold": 1}
     ).json()
     assert (rescored["onset"]["index"], rescored["needsReview"]) == (1, True)
+
+
+def tinted(photo, tint):
+    """Its greens, in another colour."""
+    pixels = np.asarray(Image.open(photo).convert("RGB"), float)
+    green = pixels[..., 1:2]
+    is_green = green > pixels[..., ::2].mean(2, keepdims=True) + 3
+    return saved(
+        Image.fromarray(np.where(is_green, green * tint, pixels).clip(0, 255).astype("u1"))
+    )
+
+
+@pytest.mark.parametrize("tint", [(1.3, 1.15, 0.35), (0.95, 0.65, 0.35)], ids=["yellow", "brown"])
+def test_a_yellowed_or_dead_leaf_is_not_healthy(server, healthy, photos, tint):
+    for photo in (*healthy[:3], *photos("challenger", "Corn_(maize)___healthy")[:5]):
+        assert server.identify(tinted(photo, tint))["verdict"] != "healthy"
+
+
+def test_a_photo_with_no_colour_is_poor(server, sick, healthy, photos):
+    for photo in (*sick[:3], *healthy[:3], *photos("plantdoc", "Apple___healthy")[:5]):
+        answer = server.identify(saved(Image.open(photo).convert("L")))
+        assert (answer["verdict"], answer["reasons"]) == ("uncertain", ["poor_photo"])
+        assert "colour" in answer["message"]
+
+
+def test_a_problem_outside_the_classes_is_named_as_a_resemblance(server, photos):
+    answers = [server.identify(photo) for photo in photos("orchard", "other_disease")[:10]]
+    named = [one["outsideClass"]["className"] for one in answers if one["outsideClass"]]
+    assert named.count("Apple___Powdery_mildew") >= 7
+    assert all(one["verdict"] != "healthy" for one in answers)
+
+
+def test_the_symptom_map_is_hotter_on_the_sick_side(server, photos):
+    spotted, clean = photos("strawberry", "other_disease"), photos("lemon", "other_plant")
+    for pair in zip(spotted[:5], clean, strict=False):
+        both = np.hstack([Image.open(photo).convert("RGB").resize((300, 300)) for photo in pair])
+        (photo,) = server.identify(saved(Image.fromarray(both)), symptomMap="true")["photos"]
+        left, right = np.array_split(np.array(photo["symptomMap"]["cells"]), 2, axis=1)
+        assert left.mean() > right.mean()

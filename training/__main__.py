@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from app.errors import InputError, LeafcheckError
+from app.fitting.labels import LAB_SOURCE
 from training import published
 from training.calibration import calibrate_folder, store_examples
 from training.export import export
@@ -45,8 +46,8 @@ def train(
     usable = [photo for photo in listed if photo.split != "test"]
     taught = [one for one in usable if one.split == "train" and recipe.source(one.source).share]
     held_out = sorted(set(usable) - set(taught), key=lambda photo: photo.path)
-    if not (taught and held_out):
-        raise InputError("Photos of the splits train and calibration are both needed; see --help.")
+    if not (taught and {photo.source for photo in held_out} - {LAB_SOURCE}):
+        raise InputError("Training photos, and field photos to calibrate on, are both needed.")
 
     folder = RunFolder(run, recipe, taught)
     sampler = Sampler(taught, Taxonomy(taught), recipe)

@@ -7,11 +7,12 @@ import numpy as np
 from pydantic.alias_generators import to_camel
 
 from app.confidence.entropy import adjusted_confidence
-from app.confidence.params import CalibrationParams, Fit, LinearScore
+from app.confidence.params import CalibrationParams, Fit, LinearScore, ScopeScores
 from app.diagnosis.workers import Workers
 from app.fitting.calibration import Adaptation
 from app.fitting.dataset import Dataset, Mask
 from app.fitting.examples import Examples, write_examples
+from app.fitting.labels import LAB_SOURCE
 from app.fitting.scores import fit_signal_weights, fit_temperature
 from app.fitting.thresholds import safe_threshold
 from app.model.calibration import FILE_NAME
@@ -19,11 +20,16 @@ from app.settings import Settings
 from training.photos import Photo
 from training.samples import Sampler
 
-_ERROR_RATE = 0.1
+_ERROR_RATE = 0.08
 _EXAMPLES = 1000
 # The model's own scores stay in force where there are too few photos to fit better ones.
 _AS_TRAINED = CalibrationParams(
     disease_score=LinearScore(weights={"sick": 1}),
+    scope_scores=ScopeScores(
+        not_a_leaf=LinearScore(weights={"notALeaf": 1}),
+        other_plant=LinearScore(weights={"otherPlant": 1}),
+        other_disease=LinearScore(weights={"otherDisease": 1}),
+    ),
     # Naming a disease on the wrong plant costs about three times a needless refusal.
     unfamiliar_plant_threshold=0.25,
     unfamiliar_symptoms_threshold=0.25,
@@ -37,29 +43,30 @@ def calibrate_folder(folder: Path, photos: Sequence[Photo], flattering: Collecti
     model = workers.pipeline.model
     data = Examples.observed(workers, [(one.path, one.label) for one in photos])
     fair = np.array([photo.source not in flattering for photo in photos])
-    params = _fitted(data.dataset(model.classes), fair if fair.any() else ~fair)
-    params = params.model_copy(update={"model_fingerprint": model.fingerprint})
-    (folder / FILE_NAME).write_text(params.model_dump_json(indent=2) + "\n")
+    outdoors = np.array([photo.source != LAB_SOURCE for photo in photos])
+    params = _fitted(data.dataset(model.classes), outdoors, fair)
+    own = params.model_copy(update={"model_fingerprint": model.fingerprint})
+    (folder / FILE_NAME).write_text(own.model_dump_json(indent=2, exclude={"max_entropy"}) + "\n")
 
 
-def _fitted(everything: Dataset, fair: Mask) -> CalibrationParams:
-    data = everything[fair]
-    changes = fit_signal_weights(data, _AS_TRAINED)
-    # One temperature serves lab and field photos, so both have a say in it.
+def _fitted(everything: Dataset, outdoors: Mask, fair: Mask) -> CalibrationParams:
+    changes = fit_signal_weights(everything, _AS_TRAINED)
+    changes.pop("disease_score", None)  # seen farms would make it too sure of new ones
     changes["temperature"] = fit_temperature(everything, _AS_TRAINED.model_copy(update=changes))
     scaled = _AS_TRAINED.model_copy(update=changes)
+    changes |= Adaptation(scaled, everything[fair]).fit_thresholds().changes
 
     # Growers bring other plants and problems too, so those count against the `high` threshold.
-    leaves = data[data.labels != data.classes.not_a_leaf]
+    leaves = everything[outdoors & (everything.labels != everything.classes.not_a_leaf)]
     probabilities = leaves.beliefs(scaled).probabilities
     wrong = probabilities.argmax(axis=1) != leaves.labels
     high = safe_threshold(adjusted_confidence(probabilities, scaled), wrong, _ERROR_RATE) or 1.0
-    changes |= Adaptation(scaled, data, _ERROR_RATE).fit_thresholds().changes
+    high = max(high, changes.get("confidence_medium", 0), scaled.confidence_high)
     changes |= {"confidence_high": high, "confidence_high_healthy": high}
     fit = Fit(
         source="calibration",
-        photos=len(data.labels),
-        mistakes=data.mistakes,
+        photos=len(everything.labels),
+        mistakes=everything.mistakes,
         error_rate=_ERROR_RATE,
         fitted=list(map(to_camel, changes)),
     )

@@ -19,9 +19,9 @@ MIN_PHOTOS_A_KIND = 20
 # sources that it was given.
 _DISEASE_SIGNALS = ("sick", "diseaseOdds")
 _SCOPE_SIGNALS = {
-    "not_a_leaf": ("notALeaf",),
+    "not_a_leaf": ("notALeaf", "plantOdds"),
     "other_plant": ("otherPlant", "plantOdds"),
-    "other_disease": ("otherDisease", "sick"),
+    "other_disease": ("otherDisease",),
 }
 # Uploads of each such kind for every in-scope one. A calibration set holds far more of them, and
 # its own odds would make every ordinary answer underconfident.
