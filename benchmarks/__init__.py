@@ -2,4 +2,3 @@
 
 import app  # noqa: F401 - turns onnxruntime's telemetry off
 
-import app  # noqa: F401 - turns onnxruntime's telemetry off before any module here imports it

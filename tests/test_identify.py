@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from PIL import Image, ImageEnhance, ImageFilter
+from PIL import Image, ImageEnhance, ImageFilter, ImageOps
 
 from tests.pictures import PICTURE, saved
 
@@ -159,9 +159,12 @@ def test_a_yellowed_or_dead_leaf_is_not_healthy(server, healthy, photos, tint):
         assert server.identify(tinted(photo, tint))["verdict"] != "healthy"
 
 
-def test_a_photo_with_no_colour_is_poor(server, sick, healthy, photos):
+@pytest.mark.parametrize("tone", [(128, 128, 128), (160, 120, 80)], ids=["grey", "sepia"])
+def test_a_photo_with_no_colour_is_poor(server, sick, healthy, photos, tone):
     for photo in (*sick[:3], *healthy[:3], *photos("plantdoc", "Apple___healthy")[:5]):
-        answer = server.identify(saved(Image.open(photo).convert("L")))
+        answer = server.identify(
+            saved(ImageOps.colorize(Image.open(photo).convert("L"), "black", "white", tone))
+        )
         assert (answer["verdict"], answer["reasons"]) == ("uncertain", ["poor_photo"])
         assert "colour" in answer["message"]
 

@@ -11,6 +11,7 @@ from torch import Tensor, nn
 
 from app.model.manifest import FILE_NAME, Manifest
 from training.batches import Batches
+from training.colour import add_colourlessness
 from training.fast_backbone import FastBackbone
 from training.graph import Graph
 from training.neighbours import Neighbours
@@ -74,7 +75,7 @@ def _described(network: Network, sampler: Sampler, recipe: Recipe) -> tuple[Tens
 
 
 def _add_head(graph: Graph, network: Network, pooled: str, patches: str) -> tuple[str, str, str]:
-    """The logits, the signals and the symptom map, as Network gives them."""
+    """The logits, the signals and the symptom map."""
 
     def linear(rows: str, layer: nn.Linear) -> str:
         return graph("Gemm", rows, layer.weight, layer.bias, transB=1)
@@ -94,7 +95,8 @@ def _add_head(graph: Graph, network: Network, pooled: str, patches: str) -> tupl
         graph("Mul", health, -network.health_sign.abs()),
         graph("Sub", problems, graph("Transpose", rivals)),
     )
-    damage = graph("Sigmoid", linear(pooled, network.damage))
+    learnt_damage = graph("Sigmoid", linear(pooled, network.damage))
+    damage = graph("Max", learnt_damage, add_colourlessness(graph))
     cells = graph("Reshape", graph("Sigmoid", symptoms), [1, side, side])
     return logits, graph("Concat", sick, damage, axis=1), cells
 
