@@ -7,6 +7,8 @@ from app.errors import InputError
 from app.fitting.labels import Reading, read_labels
 from app.fitting.table import Columns, read_table
 from app.fitting.vocabulary import Vocabulary, resolve_label
+from app.model.classes import Classes
+from app.model.labels import PLANTVILLAGE, describe
 from tests.models import CLASSES
 
 
@@ -214,3 +216,11 @@ def test_folders_of_a_new_crop(tmp_path, folders, plant):
         (tmp_path / folder / "1.jpg").touch()
     photos, _ = read_labels(tmp_path, CLASSES, Reading(plant=plant, takes_new_labels=True))
     assert {photo.shows.class_name for photo in photos} == {"Olive___healthy", "Olive___Leaf_mite"}
+
+
+def test_a_source_named_for_a_plant_stays_a_source(tmp_path):
+    (tmp_path / "strawberry" / "other_disease").mkdir(parents=True)
+    (tmp_path / "strawberry" / "other_disease" / "a.jpg").touch()
+    classes = Classes(PLANTVILLAGE, [describe("Strawberry___other_disease")])
+    (photo,), _ = read_labels(tmp_path, classes)
+    assert (photo.source, photo.label) == ("strawberry", classes.other_disease)

@@ -30,7 +30,7 @@ def export(network: Network, sampler: Sampler, recipe: Recipe, folder: Path, ver
     published = Network(recipe.backbone, taxonomy).backbone
     for own, original in zip(network.backbone.parameters(), published.parameters(), strict=True):
         own.lerp_(original.to(own.device), settings.published_share)
-    network.symptom.bias += settings.symptom_offset
+    network.symptom.bias.add_(settings.symptom_offset)
     pooled, allowed = _described(network, sampler, recipe)
 
     typical = Batches(sampler, recipe, [settings.size_px] * _TYPICAL_BATCHES).starting_at(0)

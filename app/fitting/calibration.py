@@ -31,6 +31,8 @@ _MISSED_DISEASE_SHARE = 0.2
 _TO_MOVE = 0.999
 _DISCREDITING_FACTOR = 2  # times the error rate asked for
 _DEVIANCE_TO_SOFTEN, _DEVIANCE_TO_SHARPEN = 3.84, 10.83  # likelihood ratio tests at 95% and 99.9%
+# The temperature also holds back the answers that a one-sided set says nothing about.
+_MOST_ONE_SIDED_SOFTENING = 1.15
 _DEFAULTS = CalibrationParams()
 
 
@@ -172,6 +174,8 @@ class Adaptation:
         best, deviance = temperature_evidence(
             self._known, self.params, given_health=not self.two_sided
         )
+        if self._trusted and not self.two_sided:
+            best = min(best, _MOST_ONE_SIDED_SOFTENING * current)
         # Weak evidence moves it not at all, and overwhelming evidence all the way.
         needed = _DEVIANCE_TO_SOFTEN if best > current else _DEVIANCE_TO_SHARPEN
         needed *= self.start.calibrated

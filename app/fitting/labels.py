@@ -125,7 +125,7 @@ def _folder_label(names: tuple[str, ...], vocabulary: Vocabulary) -> tuple[Class
     for depth, name in reversed(list(enumerate(names))):
         # A label may span two folders, as in Tomato/Late blight.
         parent = names[depth - 1] if depth else ""
-        if parent and (info := vocabulary.find(f"{parent} {name}")):
+        if parent and (info := vocabulary.find(f"{parent} {name}")) and info.is_named:
             return info, depth - 1
         if vocabulary.grows and letters(parent) in plants and vocabulary.lacks_plant(name):
             return vocabulary.resolve(f"{parent}{SEPARATOR}{name}"), depth - 1
