@@ -31,8 +31,8 @@ _MISSED_DISEASE_SHARE = 0.2
 _TO_MOVE = 0.999
 _DISCREDITING_FACTOR = 2  # times the error rate asked for
 _DEVIANCE_TO_SOFTEN, _DEVIANCE_TO_SHARPEN = 3.84, 10.83  # likelihood ratio tests at 95% and 99.9%
-# The temperature also holds back the answers that a one-sided set says nothing about.
-_MOST_ONE_SIDED_SOFTENING = 1.15
+# One side may just be the harder one, and the temperature holds back the other side's answers too.
+_ONE_SIDED_ALLOWANCE = 1.3
 _DEFAULTS = CalibrationParams()
 
 
@@ -174,8 +174,8 @@ class Adaptation:
         best, deviance = temperature_evidence(
             self._known, self.params, given_health=not self.two_sided
         )
-        if self._trusted and not self.two_sided:
-            best = min(best, _MOST_ONE_SIDED_SOFTENING * current)
+        if self._trusted and not self.two_sided and best > current:
+            best = max(current, best / _ONE_SIDED_ALLOWANCE)
         # Weak evidence moves it not at all, and overwhelming evidence all the way.
         needed = _DEVIANCE_TO_SOFTEN if best > current else _DEVIANCE_TO_SHARPEN
         needed *= self.start.calibrated
@@ -190,8 +190,9 @@ class Adaptation:
 
         start, high = self.start, threshold("confidence_high", ~looks_healthy)
         if self._trusted and high > start.confidence_high:
-            # It holds back healthy answers too, so they have a say in raising it.
-            high = min(high, max(start.confidence_high, threshold("confidence_high", judged)))
+            # It holds back healthy answers too, so it isn't raised without their say.
+            with_healthy = threshold("confidence_high", judged) if self._has_healthy else 0
+            high = min(high, max(start.confidence_high, with_healthy))
         healthy = max(high, threshold("confidence_high_healthy", looks_healthy))
         medium = threshold("confidence_medium", adjusted < high, _MEDIUM_ERROR_RATE)
         self._set("confidence_high", high)
