@@ -1,6 +1,5 @@
 """Draw varied batches of samples, each decided by its number so that a run can resume."""
 
-import os
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
@@ -9,6 +8,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
+from app.cpus import usable_cpus
 from training import augment
 from training.recipe import Recipe
 from training.samples import Sampler
@@ -46,5 +46,5 @@ class Batches(Dataset[Batch]):
         )
 
     def starting_at(self, first: int) -> Iterable[Batch]:
-        numbers, workers = range(first, len(self._sizes_px)), max(1, (os.cpu_count() or 1) // 2)
+        numbers, workers = range(first, len(self._sizes_px)), max(1, usable_cpus() // 2)
         return DataLoader(self, batch_size=None, sampler=numbers, num_workers=workers)

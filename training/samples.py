@@ -10,13 +10,14 @@ from numpy.random import Generator
 from PIL import Image
 from rich.progress import track
 
+from app.fitting.dataset import Mask
 from training import compose, symptoms
 from training.cutouts import leaf_mask
 from training.damage import degrade, without_colour
 from training.non_leaves import non_leaf
 from training.photos import Photo
 from training.recipe import Recipe
-from training.taxonomy import NOT_A_LEAF, Mask, Taxonomy
+from training.taxonomy import NOT_A_LEAF, Taxonomy
 
 _ATTEMPTS = 20
 # How common a class is taken to be, relative to the others, in a source that never shows it.

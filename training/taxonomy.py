@@ -4,12 +4,12 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 import numpy as np
-from numpy.typing import NDArray
 
+from app.fitting.dataset import Mask
+from app.model.labels import KINDS, SEPARATOR
 from training.photos import Photo
 
-Mask = NDArray[np.bool_]
-NOT_A_LEAF, OTHER_PLANT, OTHER_DISEASE = "not_a_leaf", "other_plant", "other_disease"
+NOT_A_LEAF, OTHER_PLANT, OTHER_DISEASE = (kind.class_name for kind in KINDS)
 _HEALTHY = "healthy"
 
 
@@ -23,12 +23,14 @@ class Taxonomy:
         bare = [OTHER_PLANT, NOT_A_LEAF]
         self.served = sorted({photo.label for photo in photos} - {*bare, OTHER_DISEASE})
         named = {*self.served, *(photo.detail for photo in photos if photo.detail)}
-        plants = sorted({name.partition("___")[0] for name in named})
-        named |= {f"{plant}___{state}" for plant in plants for state in (_HEALTHY, OTHER_DISEASE)}
+        plants = sorted({name.partition(SEPARATOR)[0] for name in named})
+        named |= {
+            plant + SEPARATOR + state for plant in plants for state in (_HEALTHY, OTHER_DISEASE)
+        }
         self.names = [*self.served, *sorted(named - set(self.served)), *bare]
         self.plants = [*plants, *bare]
 
-        plant_names, _, self._problems = np.char.partition(self.names, "___").T
+        plant_names, _, self._problems = np.char.partition(self.names, SEPARATOR).T
         self.plant_of = np.array([self.plants.index(plant) for plant in plant_names])
         self.healthy: Mask = self._problems == _HEALTHY
         self.sick: Mask = ~self.healthy & (self._problems != "")

@@ -1,7 +1,7 @@
 """The routes for an ordered series of photos."""
 
 import asyncio
-from functools import cache
+from functools import cache, partial
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
@@ -14,7 +14,7 @@ from app.diagnosis.folders import FolderPhoto, FolderSeries, score_folders
 from app.diagnosis.frames import EarlierResult
 from app.diagnosis.series import Series, score_series
 from app.diagnosis.series_table import series_table
-from app.model.labels import ClassInfo, describe
+from app.model.classes import class_named
 from app.schema import Schema
 
 router = APIRouter(tags=["Diagnose"])
@@ -99,10 +99,7 @@ async def score_earlier_results(request: Request, service: CurrentService) -> Re
 async def score_each_folder(request: Request, service: CurrentService) -> Response:
     """What `leafcheck series` makes of up to 2,000 earlier results. It runs no inference."""
     classes = service.pipeline.classes
-
-    @cache
-    def described(label: str) -> ClassInfo:
-        return classes.find(label) or describe(label)
+    described = cache(partial(class_named, classes=classes))
 
     def as_checked(photo: CheckedPhoto) -> FolderPhoto:
         if not (photo.label and photo.result):

@@ -15,8 +15,8 @@ from app.diagnosis.workers import Workers
 from app.errors import PhotoError
 from app.fitting.dataset import Dataset, Integers
 from app.model.arrays import read_arrays, write_arrays
-from app.model.classes import Classes
-from app.model.farm import Vectors, class_named, distances, unit
+from app.model.classes import Classes, class_named
+from app.model.farm import Vectors, distances, unit
 from app.model.session import ModelOutput
 from app.settings import Settings
 

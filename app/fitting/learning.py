@@ -15,13 +15,12 @@ from app.fitting.calibration import Adaptation
 from app.fitting.dataset import Dataset, Integers, Mask
 from app.fitting.examples import Examples
 from app.fitting.statistics import log_losses
-from app.model.classes import Classes
+from app.model.classes import Classes, class_named
 from app.model.farm import (
     Baseline,
     Farm,
     Opinion,
     Vectors,
-    class_named,
     distances,
     kernel,
     nearness,

@@ -17,6 +17,7 @@ from app.model.labels import (
     SEPARATOR,
     ClassInfo,
     Spellings,
+    describe,
     letters,
 )
 from app.schema import Schema
@@ -113,6 +114,10 @@ class Classes:
             return [kind.class_name for kind in KINDS].index(info.class_name)
         is_covered = info.plant_id in self.plant_ids and not info.is_healthy
         return KINDS.index(OTHER_DISEASE if is_covered else OTHER_PLANT)
+
+
+def class_named(name: str, classes: Classes) -> ClassInfo:
+    return classes.find(name) or describe(name)
 
 
 def _check(scored: Sequence[ClassInfo], served_count: int) -> None:

@@ -11,8 +11,8 @@ from app.confidence.belief import calibrate
 from app.confidence.params import CalibrationParams
 from app.confidence.scaling import Floats, log_odds, logits_of, sigmoid, softmax
 from app.confidence.signals import Signals
-from app.model.classes import Classes
-from app.model.labels import KINDS, ClassInfo, describe
+from app.model.classes import Classes, class_named
+from app.model.labels import KINDS
 
 Vectors = NDArray[np.float32]  # rows of unit length
 
@@ -21,10 +21,6 @@ _NEIGHBOURS = 3
 _GATE_SOFTNESS = 0.05
 _LEAST_CHANCE = 1e-3  # where every class starts, however sure the base model is of another
 _SUREST_DISEASE = 1e-4
-
-
-def class_named(name: str, classes: Classes) -> ClassInfo:
-    return classes.find(name) or describe(name)
 
 
 def unit(embeddings: NDArray[Any]) -> Vectors:
