@@ -35,7 +35,7 @@ any_logits = arrays(np.float64, 38, elements=st.floats(-30, 30))
 
 
 def peaked(label, height=15):
-    return np.eye(38)[CLASSES.label_index(label)] * height
+    return np.eye(38)[CLASSES.index_of(CLASSES.find(label))] * height
 
 
 def belief(logits, **signals):
@@ -175,6 +175,15 @@ def test_different_photos_add_evidence_but_less_than_independent_ones():
     logits = peaked("tomato late blight", 5)
     pooled = pool(belief([logits] * 3), np.eye(3), WITH_SIGNALS).probabilities.max()
     assert belief(logits).probabilities.max() < pooled < belief(3 * logits).probabilities.max()
+
+
+@pytest.mark.parametrize(
+    ("tomatoes", "height", "disagree"), [(1, 9, True), (5, 9, False), (5, 15, True)]
+)
+def test_a_photo_must_be_surer_to_contradict_more_others(tomatoes, height, disagree):
+    photos = belief([peaked("tomato late blight")] * tomatoes + [peaked("apple scab", height)])
+    decision = decide(pool(photos, np.eye(tomatoes + 1), WITH_SIGNALS), WITH_SIGNALS)
+    assert ("photos_disagree" in decision.reasons) == disagree
 
 
 def test_one_sick_leaf_outweighs_healthy_ones():

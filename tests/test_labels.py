@@ -40,7 +40,7 @@ def table(tmp_path):
     ],
 )
 def test_spellings(spelling, label):
-    assert CLASSES.labels[CLASSES.label_index(spelling)] == label
+    assert CLASSES.find(spelling).class_name == label
 
 
 @pytest.mark.parametrize(

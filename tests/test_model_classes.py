@@ -6,7 +6,7 @@ import math
 import pytest
 
 from app.diagnosis.pipeline import Pipeline
-from app.errors import InputError, ModelError
+from app.errors import ModelError
 from app.model.labels import describe
 from app.model.session import Model
 from tests.models import CLASSES, colour_graph, colour_model, coloured
@@ -83,9 +83,8 @@ def test_health_and_labels_in_another_language(tmp_path):
     folder = colour_model(tmp_path, ["karat", "sehat"], plant="Jagung", healthy=["sehat"])
     classes = Model(folder).classes
     assert classes.is_healthy.tolist() == [False, True]
-    assert [classes.label_index(label) for label in ("Karat", "jagung sehat")] == [0, 1]
-    with pytest.raises(InputError, match="nearest are: Jagung___karat"):
-        classes.label_index("karrat")
+    assert [classes.index_of(classes.find(label)) for label in ("Karat", "jagung sehat")] == [0, 1]
+    assert "nearest are: Jagung___karat" in classes.unknown_label("karrat")
 
 
 @pytest.mark.parametrize(

@@ -63,7 +63,7 @@ def test_a_served_class_is_answered(pipeline):
 def test_a_labelled_outside_class_counts_as_its_kind(pipeline):
     classes = pipeline.classes
     labels = ("rice blast", "tomato leaf miner", "apple scab", "tomato late blight")
-    kinds = [classes.labels[classes.label_index(label)] for label in labels]
+    kinds = [classes.labels[classes.index_of(classes.find(label))] for label in labels]
     assert kinds == ["other_plant", "other_disease"] * 2
 
 

@@ -123,7 +123,7 @@ class CalibrationParams(SeriesParams):
     duplicate_similarity: float = Field(default=0.8, ge=0, lt=0.95)
     """Photos whose embeddings' cosine is above this count partly, or wholly, as one."""
     disagreement_threshold: Probability = 0.05
-    """`photos_disagree` when the chance that two photos show one kind of plant is under this."""
+    """`photos_disagree` when two of n photos show one plant with a chance under this / (n − 1)."""
     min_segment_length: int = Field(default=2, ge=1)
     """Shorter runs of one class are dropped from a series' segments."""
     frame_error_rate: float = Field(default=0.02, gt=0, lt=0.5)

@@ -35,7 +35,8 @@ def pool(photos: Belief, embeddings: Floats, params: CalibrationParams) -> Belie
     if len(embeddings) == 1:
         return photos[0]
     shares = _distinct_shares(embeddings, params)
-    if _plants_differ(photos, params):
+    # Each further photo is another chance that one is misnamed, so more doubt is needed.
+    if _least_agreement(photos) * max(1, shares.sum() - 1) < params.disagreement_threshold:
         return replace(_mean(photos, shares), disagreement=np.array(0.5))
 
     # A plant is sick if any leaf is, and its healthy leaves don't help to name the disease.
@@ -67,9 +68,10 @@ def _mean(photos: Belief, weights: Floats) -> Belief:
     return photos.mapped(lambda column: np.average(column, 0, weights))
 
 
-def _plants_differ(photos: Belief, params: CalibrationParams) -> bool:
+def _least_agreement(photos: Belief) -> float:
+    """The least chance that two photos, each clear about its plant, show the same one."""
     covered = (photos.in_scope @ photos.classes.plant_classes.T) * (1 - photos.other_plant[:, None])
     healthy = unserved_health(photos)
     plants = np.column_stack([covered + healthy, photos.other_plant - healthy.sum(axis=1)])
     clear = plants[plants.max(axis=1) >= _CLEAR_PLANT]
-    return bool((clear @ clear.T < params.disagreement_threshold).any())
+    return float((clear @ clear.T).min(initial=1))

@@ -84,11 +84,6 @@ class Classes:
         """One of this model's classes or PlantVillage's, or a kind, by any of its spellings."""
         return self._spellings.find(label) or FAMILIAR.find(label)
 
-    def label_index(self, label: str) -> int:
-        if info := self.find(label):
-            return self.index_of(info)
-        raise InputError(self.unknown_label(label))
-
     def index_of(self, info: ClassInfo) -> int:
         """The position in `labels`. A class that is not served counts as its kind."""
         return self._label_indices.get(info.class_name, len(self) + self._kind(info))
