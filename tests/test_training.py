@@ -17,6 +17,7 @@ from app.errors import InputError
 from app.model.session import Model
 from tests.running import leafcheck
 from training.batches import Batches
+from training.compose import tile
 from training.network import Network
 from training.photos import Photo, prepared_photos
 from training.published import plantdoc_photos, plantvillage_photos
@@ -30,7 +31,7 @@ RECIPE = Recipe.read(SHIPPED_RECIPE)
 AFTER_TRAINING = ("published_share", "symptom_offset", "neighbours_weight")
 SMALLER = {
     "batch = 24": "batch = 8",
-    "size_px = 154": "size_px = 70",
+    "size_px = 182": "size_px = 70",
     **{f"{key} = ": f"{key} = 0 # " for key in AFTER_TRAINING},
 }
 
@@ -83,13 +84,28 @@ def test_the_graph_agrees_with_the_network(few, run):
     photos, model = training_photos(few), Model(run / "model")
     network = Network(RECIPE.backbone, Taxonomy(photos)).eval()
     network.load_state_dict(torch.load(run / "checkpoint.pt")["weights"])
+    network.kept_share = RECIPE.export.kept_share
     pictures = np.array([photo.load(model.framing.width) for photo in photos[::5]])
     with torch.no_grad():
         expected = network(torch.tensor(pictures).permute(0, 3, 1, 2) / 255)
     outputs = [model.run(picture) for picture in pictures]
-    symptoms = np.array([output.symptoms for output in outputs])
+    maps = np.array([output.symptoms.ravel() for output in outputs])
+    symptoms = np.take_along_axis(maps, expected.kept.numpy(), axis=1)
     assert np.corrcoef(symptoms.ravel(), expected.symptoms.ravel())[0, 1] > 0.98
     assert np.abs([output.logits for output in outputs] - expected.log_p.numpy()).mean() < 0.05
+
+
+def test_the_chooser_learns_and_the_last_weights_are_averaged(run):
+    saved = torch.load(run / "checkpoint.pt")
+    assert saved["mean"]["n_averaged"] == 1
+    assert saved["mean"]["module.chooser"].any()
+
+
+def test_tiles_cover_the_scene_and_the_first_is_largest():
+    tiles = [Image.new("RGB", (112, 112), (level, 200, 0)) for level in (255, 0, 0, 0)]
+    scene = np.asarray(tile(tiles, np.random.default_rng(0)))
+    assert (scene[..., 1] == 200).all()
+    assert 0.2 < scene[..., 0].mean() / 255 < 0.45
 
 
 def test_another_recipe_does_not_resume_or_overwrite_a_run(few, run):
@@ -110,7 +126,7 @@ def test_other_photos_do_not_resume_a_run(few, tmp_path):
 
 def test_a_batch_is_decided_by_its_number(few):
     photos = training_photos(few)
-    batches = Batches(Sampler(photos, Taxonomy(photos), RECIPE), RECIPE, [56, 56])
+    batches = Batches(Sampler(photos, Taxonomy(photos), RECIPE), RECIPE, RECIPE.phases[-1:] * 2)
     first, second, again = batches[0], batches[1], batches[0]
     assert torch.equal(first.pixels, again.pixels)
     assert not torch.equal(first.pixels, second.pixels)

@@ -10,7 +10,7 @@ from torch.utils.data import DataLoader, Dataset
 
 from app.cpus import usable_cpus
 from training import augment
-from training.recipe import Recipe
+from training.recipe import Phase, Recipe
 from training.samples import Sampler
 
 
@@ -26,17 +26,20 @@ class Batch(NamedTuple):
 
 
 class Batches(Dataset[Batch]):
-    def __init__(self, sampler: Sampler, recipe: Recipe, sizes_px: Sequence[int]) -> None:
-        """One batch for each of `sizes_px`."""
-        self._sampler, self._recipe, self._sizes_px = sampler, recipe, sizes_px
+    def __init__(self, sampler: Sampler, recipe: Recipe, phases: Sequence[Phase]) -> None:
+        """`phases` holds the phase of each batch."""
+        self._sampler, self._recipe, self._phases = sampler, recipe, phases
 
     def __getitem__(self, number: int) -> Batch:
         rng = np.random.default_rng([self._recipe.seed, number])
         torch.default_generator.manual_seed(int(rng.integers(2**63)))
-        samples = [self._sampler.any(rng) for _ in range(self._recipe.batch)]
+        phase = self._phases[number]
+        composed = self._recipe.composed | phase.composed
+        samples = [self._sampler.any(composed, rng) for _ in range(self._recipe.batch)]
         pictures = torch.tensor(np.array([sample.with_suspect() for sample in samples]))
         priors = [np.broadcast_to(sample.log_prior, sample.allowed.shape) for sample in samples]
-        parts = augment.crop(pictures.permute(0, 3, 1, 2) / 255, self._sizes_px[number])
+        size_px = phase.sizes_px[number % len(phase.sizes_px)]
+        parts = augment.crop(pictures.permute(0, 3, 1, 2) / 255, size_px)
         return Batch(
             augment.relight(parts[:, :3]),
             parts[:, 3:],
@@ -46,5 +49,5 @@ class Batches(Dataset[Batch]):
         )
 
     def starting_at(self, first: int) -> Iterable[Batch]:
-        numbers, workers = range(first, len(self._sizes_px)), max(1, usable_cpus() // 2)
+        numbers, workers = range(first, len(self._phases)), max(1, usable_cpus() // 2)
         return DataLoader(self, batch_size=None, sampler=numbers, num_workers=workers)

@@ -20,7 +20,7 @@ def add_colourlessness(graph: Graph) -> str:
     green, others = (graph("Gather", channels, rows) for rows in ([1], [0, 2]))
     greenness = graph("Relu", graph("Sub", green, graph("ReduceMax", others, [0])))
     count = max(1, round(_GREENEST_SHARE * (graph.size_px / 3) ** 2))
-    greenest = graph("ReduceMean", graph.largest(greenness, count), [1])
+    greenest = graph("ReduceMean", graph.largest(greenness, count)[0], [1])
 
     def centred(rows: str) -> str:
         return graph("Sub", rows, graph("ReduceMean", rows, [1]))

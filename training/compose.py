@@ -1,5 +1,7 @@
 """Put leaves into new scenes."""
 
+from itertools import product
+
 import numpy as np
 from numpy.random import Generator
 from PIL import Image, ImageEnhance, ImageFilter
@@ -54,3 +56,18 @@ def side_by_side(
     scene.paste(neighbour.resize((leaf.width - width, leaf.height), BICUBIC), (width, 0))
     covered.paste(255, (0, 0, width, leaf.height))
     return scene, covered
+
+
+def tile(pictures: list[Image.Image], rng: Generator) -> Image.Image:
+    """Four pictures fade into each other around a point. The first gets the largest corner."""
+    side = pictures[0].width
+    across, down = (side * rng.uniform(0.5, 0.65, 2)).round().astype(int).tolist()
+    overlap = side // 14
+    scene = Image.new("RGB", (side, side))
+    corners = product([(0, down), (down - overlap, side)], [(0, across), (across - overlap, side)])
+    for picture, ((top, bottom), (left, right)) in zip(pictures, corners, strict=True):
+        fade_x = (np.arange(right - left) / overlap).clip(left == 0, 1)
+        fade_y = (np.arange(bottom - top) / overlap).clip(top == 0, 1)
+        mask = Image.fromarray((255 * np.outer(fade_y, fade_x)).astype(np.uint8))
+        scene.paste(picture.resize(mask.size, BICUBIC), (left, top), mask)
+    return scene

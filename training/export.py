@@ -1,6 +1,7 @@
 """Write a trained network as a model folder."""
 
 import math
+from collections.abc import Iterable
 from itertools import chain
 from pathlib import Path
 
@@ -10,7 +11,7 @@ from rich.progress import track
 from torch import Tensor, nn
 
 from app.model.manifest import FILE_NAME, Manifest
-from training.batches import Batches
+from training.batches import Batch, Batches
 from training.colour import add_colourlessness
 from training.fast_backbone import FastBackbone
 from training.graph import Graph
@@ -28,16 +29,18 @@ _SIGNALS = ["sick", "damage"]
 def export(network: Network, sampler: Sampler, recipe: Recipe, folder: Path, version: str) -> None:
     taxonomy, settings = sampler.taxonomy, recipe.export
     published = Network(recipe.backbone, taxonomy).backbone
-    for own, original in zip(network.backbone.parameters(), published.parameters(), strict=True):
-        own.lerp_(original.to(own.device), settings.published_share)
+    network.move_towards(published.parameters(), settings.published_share)
     network.symptom.bias.add_(settings.symptom_offset)
+    network.kept_share = settings.kept_share
     pooled, allowed = _described(network, sampler, recipe)
 
-    typical = Batches(sampler, recipe, [settings.size_px] * _TYPICAL_BATCHES).starting_at(0)
+    typical = _batches(sampler, recipe, _TYPICAL_BATCHES)
     graph, pixels = Graph(settings.size_px), torch.cat([batch.pixels for batch in typical])
-    class_token, patches = FastBackbone(graph, network.cpu(), pixels).add()
+    class_token, patches, stand_ins = FastBackbone(graph, network.cpu(), pixels).add()
     features = graph("Concat", class_token, graph("ReduceMean", patches, [0]), axis=1)
     logits, signals, symptoms = _add_head(graph, network, features, patches)
+    map_shape = [1, *[network.side(settings.size_px)] * 2]
+    cells = graph("Reshape", graph("Gather", symptoms, stand_ins, axis=1), map_shape)
 
     centre, spread = pooled.mean(0), pooled.std(0) + 1e-6
     standardised = graph("Div", graph("Sub", features, centre), spread)
@@ -47,12 +50,18 @@ def export(network: Network, sampler: Sampler, recipe: Recipe, folder: Path, ver
         "logits": (graph("Add", logits, vote), [1, len(taxonomy.names)]),
         "signals": (signals, [1, len(_SIGNALS)]),
         "embedding": (graph("LpNormalization", standardised), [1, len(centre)]),
-        "symptoms": (symptoms, [1, *[_side(graph, network)] * 2]),
+        "symptoms": (cells, map_shape),
     }
     manifest = _manifest(taxonomy, recipe, version)
     folder.mkdir(exist_ok=True)
     (folder / manifest.file).write_bytes(graph.finish(outputs))
     (folder / FILE_NAME).write_text(manifest.model_dump_json(indent=2, exclude_unset=True) + "\n")
+
+
+def _batches(sampler: Sampler, recipe: Recipe, count: int) -> Iterable[Batch]:
+    """As the last phase draws them, at the size that is served."""
+    phase = recipe.phases[-1].model_copy(update={"sizes_px": [recipe.export.size_px]})
+    return Batches(sampler, recipe, [phase] * count).starting_at(0)
 
 
 def _described(network: Network, sampler: Sampler, recipe: Recipe) -> tuple[Tensor, Tensor]:
@@ -65,8 +74,7 @@ def _described(network: Network, sampler: Sampler, recipe: Recipe) -> tuple[Tens
         torch.tensor(sampler.allowed).split(recipe.batch),
         strict=True,
     )
-    batches = Batches(sampler, recipe, [size_px] * count).starting_at(0)
-    drawn = ((batch.pixels, batch.allowed) for batch in batches)
+    drawn = ((batch.pixels, batch.allowed) for batch in _batches(sampler, recipe, count))
     pooled, allowed = [], []
     for pixels, classes in track(chain(real, drawn), "Finding neighbours", len(rows) + count):
         pooled.append(network(pixels.to(network.plant_of.device)).pooled.cpu())
@@ -75,14 +83,14 @@ def _described(network: Network, sampler: Sampler, recipe: Recipe) -> tuple[Tens
 
 
 def _add_head(graph: Graph, network: Network, pooled: str, patches: str) -> tuple[str, str, str]:
-    """The logits, the signals and the symptom map."""
+    """The logits, the signals and each kept patch's chance of symptoms."""
 
     def linear(rows: str, layer: nn.Linear) -> str:
         return graph("Gemm", rows, layer.weight, layer.bias, transB=1)
 
-    side = _side(graph, network)
     symptoms = graph("Transpose", linear(patches, network.symptom))
-    sick = graph("ReduceMean", graph.largest(symptoms, worst_patches(side * side)), [1])
+    worst, _ = graph.largest(symptoms, worst_patches(network.side(graph.size_px) ** 2))
+    sick = graph("ReduceMean", worst, [1])
     lesions = graph("MatMul", graph("Softmax", symptoms), patches)
 
     plants = graph("LogSoftmax", linear(pooled, network.plant))
@@ -97,12 +105,7 @@ def _add_head(graph: Graph, network: Network, pooled: str, patches: str) -> tupl
     )
     learnt_damage = graph("Sigmoid", linear(pooled, network.damage))
     damage = graph("Max", learnt_damage, add_colourlessness(graph))
-    cells = graph("Reshape", graph("Sigmoid", symptoms), [1, side, side])
-    return logits, graph("Concat", sick, damage, axis=1), cells
-
-
-def _side(graph: Graph, network: Network) -> int:
-    return int(graph.size_px // network.backbone.config.patch_size)
+    return logits, graph("Concat", sick, damage, axis=1), graph("Sigmoid", symptoms)
 
 
 def _manifest(taxonomy: Taxonomy, recipe: Recipe, version: str) -> Manifest:

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from training.graph import INPUT_NAME, Graph
-from training.network import Block, Network
+from training.network import FULL_BLOCKS, Block, Network
 from training.quantise import InputStatistics, QuantisedLayer, observe, quantise
 
 
@@ -16,24 +16,48 @@ class FastBackbone:
         self._graph, self._network, self._pixels = graph, network, pixels
         self._inputs = observe(network, pixels)
 
-    def add(self) -> tuple[str, str]:
-        """The (1, width) class token and the (patches, width) patches."""
+    def add(self) -> tuple[str, str, str]:
+        """The (1, width) class token, the (kept, width) patches, and each cell's stand-in.
+
+        A cell's stand-in is the row of the kept patch most like its own: itself, if it was kept.
+        """
         graph, backbone = self._graph, self._network.backbone
-        *earlier, last = backbone.encoder.layer
-        tokens = self._embedding()
-        for block in earlier:
-            tokens = self._mlp(block, self._attention(block, tokens))
+        *blocks, last = backbone.encoder.layer
+        tokens, stand_ins = self._chosen(self._blocks(blocks[:FULL_BLOCKS], self._embedding()))
+        tokens = self._blocks(blocks[FULL_BLOCKS:], tokens)
         class_token = self._mlp(last, self._attention(last, tokens, class_token_only=True))
-        patches = graph("Slice", tokens, [1], [2**31], [1])
         return (
             graph("Squeeze", self._norm(class_token, backbone.layernorm), [0]),
-            graph("Squeeze", self._norm(patches, backbone.layernorm), [0]),
+            graph("Squeeze", self._norm(self._patches(tokens), backbone.layernorm), [0]),
+            stand_ins,
         )
+
+    def _blocks(self, blocks: list[Block], tokens: str) -> str:
+        for block in blocks:
+            tokens = self._mlp(block, self._attention(block, tokens))
+        return tokens
+
+    def _chosen(self, tokens: str) -> tuple[str, str]:
+        """The class token with the kept patches, and each cell's stand-in."""
+        graph, network, patches = self._graph, self._network, self._patches(tokens)
+        rows = graph("Squeeze", patches, [0])
+        standardised = graph("LayerNormalization", rows, torch.ones(network.width))
+        count = network.kept_patches(network.side(graph.size_px) ** 2)
+        _, kept = graph.largest(graph("MatMul", standardised, network.chooser), count)
+        likeness = graph("Gemm", standardised, graph("Gather", standardised, kept), transB=1)
+        class_token = graph("Slice", tokens, [0], [1], [1])
+        return (
+            graph("Concat", class_token, graph("Gather", patches, kept, axis=1), axis=1),
+            graph("ArgMax", likeness, axis=1, keepdims=0),
+        )
+
+    def _patches(self, tokens: str) -> str:
+        return self._graph("Slice", tokens, [1], [2**31], [1])
 
     def _embedding(self) -> str:
         graph, network = self._graph, self._network
         embeddings, patch_px = network.backbone.embeddings, network.backbone.config.patch_size
-        side = graph.size_px // patch_px
+        side = network.side(graph.size_px)
         rows = graph("Reshape", INPUT_NAME, [side, patch_px, side, patch_px * 3])
         rows = graph("Reshape", graph("Transpose", rows, perm=[0, 2, 1, 3]), [1, side * side, -1])
         typical = functional.unfold(255 * self._pixels, patch_px, stride=patch_px)

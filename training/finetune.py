@@ -3,20 +3,26 @@
 import math
 import time
 from pathlib import Path
+from typing import Any, cast
 
 import torch
 from rich.progress import track
 from torch import nn
+from torch.optim.swa_utils import AveragedModel
 
 from training.batches import Batches
 from training.losses import loss
 from training.network import Network
-from training.recipe import Backbone, Recipe
+from training.recipe import Backbone, Phase, Recipe
 from training.run_folder import save
 from training.samples import Sampler
 
 _CHECKPOINT_EVERY_S = 240
 _HEAD_RATE = 2.5e-4
+_AVERAGE_EVERY_STEPS = 10
+# While it is averaged, the backbone slips back towards its published weights over about this many
+# steps, so that it keeps only what the photos go on teaching.
+_MEMORY_STEPS = 6000
 
 
 def finetune(sampler: Sampler, recipe: Recipe, checkpoint: Path) -> Network:
@@ -24,36 +30,45 @@ def finetune(sampler: Sampler, recipe: Recipe, checkpoint: Path) -> Network:
     torch.manual_seed(recipe.seed)
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     network = Network(recipe.backbone, sampler.taxonomy).to(device).train()
-    optimiser = _optimiser(network, recipe.backbone)
+    published = [tensor.detach().clone() for tensor in network.backbone.parameters()]
+    optimiser, mean = _optimiser(network, recipe.backbone), AveragedModel(network)
+    parts: dict[str, Any] = {"weights": network, "optimiser": optimiser, "mean": mean}
     done, saved_at = 0, time.monotonic()
     if checkpoint.exists():
         saved = torch.load(checkpoint, device)
-        network.load_state_dict(saved["weights"])
-        optimiser.load_state_dict(saved["optimiser"])
+        for name, part in parts.items():
+            part.load_state_dict(saved[name])
         done = saved["step"]
 
     phases = [phase for phase in recipe.phases for _ in range(phase.steps)]
-    sizes_px = [phase.sizes_px[step % len(phase.sizes_px)] for step, phase in enumerate(phases)]
-    batches = Batches(sampler, recipe, sizes_px).starting_at(done)
+    annealed = sum(not phase.averaged for phase in phases)
+    batches = Batches(sampler, recipe, phases).starting_at(done)
     for step, drawn in enumerate(track(batches, "Fine-tuning", len(phases) - done), done + 1):
-        _freeze(network, phases[step - 1].frozen_blocks)
-        _set_rates(optimiser, step / len(phases))
-        batch = drawn.to(device)
+        phase, batch = phases[step - 1], drawn.to(device)
+        _enter(network, phase)
+        for group in optimiser.param_groups:
+            share = 1.0 if phase.averaged else _annealing(step / annealed, group["warm_up"])
+            group["lr"] = share * group["peak"]
         optimiser.zero_grad()
         loss(network(batch.pixels), batch, network).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimiser.step()
+        if phase.averaged and (len(phases) - step) % _AVERAGE_EVERY_STEPS == 0:
+            network.move_towards(published, _AVERAGE_EVERY_STEPS / _MEMORY_STEPS)
+            mean.update_parameters(network)
         if time.monotonic() > saved_at + _CHECKPOINT_EVERY_S or step == len(phases):
-            state = {"weights": network.state_dict(), "optimiser": optimiser.state_dict()}
+            state = {name: part.state_dict() for name, part in parts.items()}
             save({**state, "step": step}, checkpoint)
             saved_at = time.monotonic()
-    return network.eval()
+    return (cast(Network, mean.module) if mean.n_averaged else network).eval()
 
 
-def _freeze(network: Network, blocks: int) -> None:
-    network.backbone.embeddings.requires_grad_(blocks == 0)
+def _enter(network: Network, phase: Phase) -> None:
+    network.kept_share = phase.kept_share
+    network.chooser.requires_grad_(phase.kept_share < 1)
+    network.backbone.embeddings.requires_grad_(phase.frozen_blocks == 0)
     for index, block in enumerate(network.backbone.encoder.layer):
-        block.requires_grad_(index >= blocks)
+        block.requires_grad_(index >= phase.frozen_blocks)
 
 
 def _optimiser(network: Network, recipe: Backbone) -> torch.optim.AdamW:
@@ -73,7 +88,6 @@ def _optimiser(network: Network, recipe: Backbone) -> torch.optim.AdamW:
     return torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
 
 
-def _set_rates(optimiser: torch.optim.AdamW, progress: float) -> None:
-    for group in optimiser.param_groups:
-        rise = min(1.0, progress / group["warm_up"])
-        group["lr"] = group["peak"] * rise * (0.505 + 0.495 * math.cos(math.pi * progress))
+def _annealing(progress: float, warm_up: float) -> float:
+    """The share of the peak rate."""
+    return min(1.0, progress / warm_up) * (0.505 + 0.495 * math.cos(math.pi * progress))

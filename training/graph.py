@@ -26,10 +26,11 @@ class Graph:
         self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
         return output
 
-    def largest(self, rows: str, count: int) -> str:
-        output = self("TopK", rows, [count])
-        self._nodes[-1].output.append(f"{output}_positions")
-        return output
+    def largest(self, rows: str, count: int) -> tuple[str, str]:
+        """Their values and their positions."""
+        values = self("TopK", rows, [count])
+        self._nodes[-1].output.append(positions := f"{values}_positions")
+        return values, positions
 
     def finish(self, outputs: Mapping[str, tuple[str, Sequence[int]]]) -> bytes:
         """`outputs` maps each public name to its source and its shape."""

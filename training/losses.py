@@ -8,6 +8,7 @@ from training.network import Network, Outputs
 
 _SMOOTHING = 0.02
 _DOUBT_OF_LABELS = 0.15
+_CHOICE_WEIGHT = 0.1  # it reaches the chooser alone, but counts when gradients are clipped
 
 
 def loss(outputs: Outputs, batch: Batch, network: Network) -> Tensor:
@@ -17,9 +18,11 @@ def loss(outputs: Outputs, batch: Batch, network: Network) -> Tensor:
     # one, pulls less than under plain cross-entropy.
     naming = (1 - (_DOUBT_OF_LABELS * right).exp()) / _DOUBT_OF_LABELS - _SMOOTHING * log_p.mean(1)
 
-    may_be_sick = (batch.allowed & (network.health_sign >= 0)).any(1)[:, None, None, None]
-    suspect = functional.adaptive_max_pool2d(batch.suspect, outputs.symptoms.shape[2:]) > 0.5
+    may_be_sick = (batch.allowed & (network.health_sign >= 0)).any(1, keepdim=True)
+    cells = functional.max_pool2d(batch.suspect, network.backbone.config.patch_size)
+    suspect = cells.flatten(1).gather(1, outputs.kept) > 0.5
     # The small weight on suspect patches keeps a lesion's score from spreading over the leaf.
     marks = functional.softplus(outputs.symptoms) * (1 - 0.9 * (suspect & may_be_sick))
     damage = functional.binary_cross_entropy_with_logits(outputs.damage, 0.01 + 0.98 * batch.damage)
-    return naming.mean() + marks.mean() + 2 * damage
+    choice = functional.cross_entropy(outputs.promise, outputs.use)
+    return naming.mean() + marks.mean() + 2 * damage + _CHOICE_WEIGHT * choice

@@ -1,6 +1,6 @@
 """A published backbone, and a head that asks: which plant, is it sick, and with what?"""
 
-import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any, TypeAlias
 
@@ -15,6 +15,8 @@ from training.taxonomy import Taxonomy
 Block: TypeAlias = Any  # a Dinov2Layer, whose parts transformers types too loosely to check
 _PIXEL_MEAN = (0.485, 0.456, 0.406)
 _PIXEL_STD = (0.229, 0.224, 0.225)
+FULL_BLOCKS = 3  # see every patch; the later ones see only those that the chooser keeps
+_CHOICE_NOISE = 0.5  # in training, so that the chooser finds out what it would have missed
 
 
 def worst_patches(count: int) -> int:
@@ -25,7 +27,10 @@ def worst_patches(count: int) -> int:
 @dataclass(frozen=True)
 class Outputs:
     log_p: Tensor  # (batch, classes)
-    symptoms: Tensor  # (batch, 1, rows, columns) of log-odds
+    kept: Tensor  # (batch, kept patches): their positions, row by row
+    symptoms: Tensor  # (batch, kept patches) of log-odds
+    promise: Tensor  # (batch, kept patches): the chooser's scores
+    use: Tensor  # (batch, kept patches): each one's share in the answer
     damage: Tensor  # (batch,) of log-odds
     pooled: Tensor  # (batch, 2 × width): the class token and the mean patch
 
@@ -53,6 +58,8 @@ class Network(nn.Module):
         self.damage = nn.Linear(2 * self.width, 1)
         for layer in (self.plant, self.symptom, self.problem, self.damage):
             nn.init.normal_(layer.weight, std=1e-3)
+        self.chooser = nn.Parameter(torch.zeros(self.width))
+        self.kept_share = 1.0
 
         plant_of, sick = torch.tensor(taxonomy.plant_of), torch.tensor(taxonomy.sick)
         # 1 for a sick class, −1 for a healthy one, and 0 where health isn't asked.
@@ -67,33 +74,63 @@ class Network(nn.Module):
     def forward(self, pixels: Tensor) -> Outputs:
         """`pixels` is (batch, 3, side, side), from 0 to 1."""
         backbone = self.backbone
-        *earlier, last = backbone.encoder.layer
+        *blocks, last = backbone.encoder.layer
         halved = pixels.is_cuda or torch.cpu.get_capabilities().get("avx512_bf16", False)
-        with torch.autocast(pixels.device.type, torch.bfloat16, enabled=halved):
-            tokens = backbone.embeddings((pixels - self.pixel_mean) / self.pixel_std)
-            for block in earlier:
-                tokens = block(tokens)
-            class_token = _class_token(last, tokens)
-        return self._answer(backbone.layernorm(class_token), backbone.layernorm(tokens[:, 1:]))
+        precision = torch.autocast(pixels.device.type, torch.bfloat16, enabled=halved)
+        with precision:
+            every = backbone.embeddings((pixels - self.pixel_mean) / self.pixel_std)
+            every = nn.Sequential(*blocks[:FULL_BLOCKS])(every)
+        kept, promise = self._choose(every[:, 1:])
+        tokens = torch.cat([every[:, :1], every[:, 1:].take_along_dim(kept[..., None], 1)], 1)
+        with precision:
+            tokens = nn.Sequential(*blocks[FULL_BLOCKS:])(tokens)
+            class_token, attention = _class_token(last, tokens)
 
-    def _answer(self, class_token: Tensor, patches: Tensor) -> Outputs:
-        pooled = torch.cat([class_token, patches.mean(1)], 1)
-        symptoms = self.symptom(patches)
-        sick = symptoms.topk(worst_patches(patches.shape[1]), 1).values.mean(1)
-        lesions = (symptoms.detach().softmax(1) * patches).sum(1)
+        patches = backbone.layernorm(tokens[:, 1:])
+        pooled = torch.cat([backbone.layernorm(class_token), patches.mean(1)], 1)
+        symptoms = self.symptom(patches)[..., 0]
+        sick = symptoms.topk(worst_patches(every.shape[1] - 1)).values.mean(1, keepdim=True)
+        focus = symptoms.detach().softmax(1)
+        log_p = self._answer(pooled, sick, lesions=(focus[..., None] * patches).sum(1))
+        use = (focus + functional.normalize(attention.detach().float(), p=1)) / 2
+        return Outputs(log_p, kept, symptoms, promise, use, self.damage(pooled)[:, 0], pooled)
+
+    def side(self, size_px: int) -> int:
+        """In patches."""
+        return int(size_px // self.backbone.config.patch_size)
+
+    def kept_patches(self, count: int) -> int:
+        return max(worst_patches(count), round(self.kept_share * count))
+
+    @torch.no_grad()
+    def move_towards(self, backbone: Iterable[Tensor], share: float) -> None:
+        """`backbone` is another copy's parameters."""
+        for own, other in zip(self.backbone.parameters(), backbone, strict=True):
+            own.lerp_(other.to(own.device), share)
+
+    def _choose(self, patches: Tensor) -> tuple[Tensor, Tensor]:
+        """The positions and scores of those that promise to matter most."""
+        promise = functional.layer_norm(patches.detach(), [self.width]) @ self.chooser
+        gumbel = -torch.empty_like(promise).exponential_().log() if self.training else 0
+        kept = (promise + _CHOICE_NOISE * gumbel).topk(self.kept_patches(patches.shape[1])).indices
+        return kept, promise.gather(1, kept)
+
+    def _answer(self, pooled: Tensor, sick: Tensor, lesions: Tensor) -> Tensor:
         features = functional.dropout(torch.cat([pooled, lesions], 1), 0.1, self.training)
         problems = self.problem(features)
-        log_p = (
+        log_p: Tensor = (
             self.plant(features[:, : 2 * self.width]).log_softmax(1)[:, self.plant_of]
             + functional.logsigmoid(sick * self.health_sign) * self.health_sign.abs()
             + (problems - (problems[:, None] + self.rivals).logsumexp(2))
         )
-        side = math.isqrt(patches.shape[1])
-        return Outputs(log_p, symptoms.view(-1, 1, side, side), self.damage(pooled)[:, 0], pooled)
+        return log_p
 
 
-def _class_token(block: Block, tokens: Tensor) -> Tensor:
-    """What the block makes of the class token. Skipping its patches saves most of its work."""
+def _class_token(block: Block, tokens: Tensor) -> tuple[Tensor, Tensor]:
+    """What the block makes of the class token, and how much that attends to each patch.
+
+    Skipping the patches' own outputs saves most of the block's work.
+    """
     attention, normalised = block.attention, block.norm1(tokens)
     query, key, value = (
         rows.unflatten(2, (attention.num_attention_heads, -1)).transpose(1, 2)
@@ -103,6 +140,6 @@ def _class_token(block: Block, tokens: Tensor) -> Tensor:
             attention.v_proj(normalised),
         )
     )
-    attended = ((query @ key.mT * attention.scaling).softmax(3) @ value).flatten(1)
-    token = tokens[:, 0] + block.layer_scale1(attention.o_proj(attended))
-    return token + block.layer_scale2(block.mlp(block.norm2(token)))
+    weights = (query @ key.mT * attention.scaling).softmax(3)
+    token = tokens[:, 0] + block.layer_scale1(attention.o_proj((weights @ value).flatten(1)))
+    return token + block.layer_scale2(block.mlp(block.norm2(token))), weights[:, :, 0, 1:].mean(1)

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegative
 from app.errors import InputError
 
 SHIPPED_RECIPE = Path(__file__).with_name("recipe.toml")
-Composition = Literal["pasted", "infected", "discoloured", "paired", "damaged", "drawn"]
+Composition = Literal["pasted", "infected", "discoloured", "paired", "damaged", "drawn", "tiled"]
 
 
 class _Table(BaseModel):
@@ -27,10 +27,14 @@ class Phase(_Table):
     steps: PositiveInt
     sizes_px: list[PositiveInt] = Field(min_length=1)  # taken in turn
     frozen_blocks: NonNegativeInt
+    kept_share: float = Field(default=1, gt=0, le=1)  # of the patches, after the first blocks
+    composed: dict[Composition, NonNegativeFloat] = {}  # shares that differ from the recipe's
+    averaged: bool = False  # at the full rate throughout, keeping the mean of the weights visited
 
 
 class Export(_Table):
     size_px: PositiveInt
+    kept_share: float = Field(gt=0, le=1)
     published_share: float = Field(ge=0, le=1)  # of the backbone's weights, averaged back in
     symptom_offset: float  # added to every patch's log-odds
     samples: PositiveInt  # varied and composed ones, that join the photos as neighbours

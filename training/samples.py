@@ -1,7 +1,7 @@
 """Make training samples: real photos, and composed ones where real ones are missing."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 
@@ -16,7 +16,7 @@ from training.cutouts import leaf_mask
 from training.damage import degrade, without_colour
 from training.non_leaves import non_leaf
 from training.photos import Photo
-from training.recipe import Recipe
+from training.recipe import Composition, Recipe
 from training.taxonomy import NOT_A_LEAF, Taxonomy
 
 _ATTEMPTS = 20
@@ -55,7 +55,6 @@ class Sampler:
             totals = (self.weights[own] / self.allowed[own].sum(axis=1)) @ self.allowed[own]
             relative = totals / totals[totals > 0].mean()
             self._log_priors[source] = np.log(np.maximum(relative, _ABSENT_CLASS_PRIOR))
-        self._shares = dict([("real", self.weights.sum()), *recipe.composed.items()])
 
         self._plain = np.array([recipe.source(photo.source).plain for photo in photos])
         self._healthy = ~self._may_be(~taxonomy.healthy)
@@ -72,10 +71,10 @@ class Sampler:
         suspect = leaf_mask(picture) if self._plain[row] else None
         return Sample(picture, self.allowed[row], suspect, 0, self._log_priors[photo.source])
 
-    def any(self, rng: Generator) -> Sample:
+    def any(self, composed: Mapping[Composition, float], rng: Generator) -> Sample:
         """Where the photos can't make the kind of sample that is drawn, a real one stands in."""
-        shares = np.array(list(self._shares.values()))
-        kind = rng.choice(list(self._shares), p=shares / shares.sum())
+        shares = np.array([self.weights.sum(), *composed.values()])
+        kind = rng.choice(["real", *composed], p=shares / shares.sum())
         make: Callable[[Generator], Sample | None] = getattr(self, f"_{kind}")
         attempts = (make(rng) for _ in range(_ATTEMPTS))
         return next(filter(None, attempts), None) or self._real(rng)
@@ -94,12 +93,17 @@ class Sampler:
     def _of_plant(self, sample: Sample) -> Mask:
         return self._may_be(self.taxonomy.same_plant(sample.allowed))
 
+    def _grows_beside(self, leaf: Sample) -> Mask:
+        """The photos that could join it in a picture without changing its label."""
+        same: Mask = (self.allowed == leaf.allowed).all(axis=1)
+        return same | (self._healthy & self._of_plant(leaf))
+
     def _pasted(self, rng: Generator) -> Sample | None:
         leaf = self._draw(self._plain, rng)
         if leaf.suspect is None:
             return None
-        alike = (self.allowed == leaf.allowed).all(axis=1) | (self._healthy & self._of_plant(leaf))
-        behind = [self._draw(self._plain & alike, rng) for _ in range(rng.choice([0, 0, 0, 1, 3]))]
+        alike = self._plain & self._grows_beside(leaf)
+        behind = [self._draw(alike, rng) for _ in range(rng.choice([0, 0, 0, 1, 3]))]
         # Sick foliage behind the leaf would contradict its label.
         scenery = self._draw(~self._plain & (self._healthy | ~self._leaves), rng).picture
         cutouts = [cutout for one in (*behind, leaf) if (cutout := _cutout(one))]
@@ -134,6 +138,14 @@ class Sampler:
             return None
         scene, own = compose.side_by_side(leaf.picture, self._draw(neighbours, rng).picture, rng)
         return Sample(scene, leaf.allowed, own)
+
+    def _tiled(self, rng: Generator) -> Sample:
+        """Several photos of one plant, so that its leaves are as small as in a photo of it all."""
+        leaf = self._draw(self._leaves & ~self._plain, rng)
+        alike = ~self._plain & self._grows_beside(leaf)
+        others = [self._draw(alike, rng) for _ in range(3)]
+        scene = compose.tile([one.picture for one in (leaf, *others)], rng)
+        return Sample(scene, leaf.allowed)
 
     def _damaged(self, rng: Generator) -> Sample:
         leaf, damage = self._draw(self._leaves, rng), rng.uniform(0, 1)
