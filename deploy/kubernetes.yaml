@@ -20,7 +20,7 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: leafcheck
-          image: leafcheck:0.2.0 # build it, push it to your registry, and name it here
+          image: leafcheck:0.3.0 # build it, push it to your registry, and name it here
           ports:
             - {name: http, containerPort: 8000}
           env:

@@ -169,6 +169,14 @@ def test_a_photo_with_no_colour_is_poor(server, sick, healthy, photos, tone):
         assert "colour" in answer["message"]
 
 
+def test_a_sepia_photo_with_clipped_highlights_is_never_healthy(server, photos):
+    sepia = (0.393, 0.769, 0.189, 0, 0.349, 0.686, 0.168, 0, 0.272, 0.534, 0.131, 0)  # as in CSS
+    labels = ("Apple___healthy", "Grape___healthy", "Peach___healthy", "Raspberry___healthy")
+    for photo in (one for label in labels for one in photos("plantvillage", label)):
+        toned = Image.open(photo).convert("RGB").convert("RGB", sepia)
+        assert server.identify(saved(toned))["verdict"] != "healthy"
+
+
 def test_a_problem_outside_the_classes_is_named_as_a_resemblance(server, photos):
     answers = [server.identify(photo) for photo in photos("orchard", "other_disease")[:10]]
     named = [one["outsideClass"]["className"] for one in answers if one["outsideClass"]]

@@ -32,6 +32,7 @@ AFTER_TRAINING = ("published_share", "symptom_offset", "neighbours_weight")
 SMALLER = {
     "batch = 24": "batch = 8",
     "size_px = 182": "size_px = 70",
+    "problem_scale = ": "problem_scale = 1 # ",
     **{f"{key} = ": f"{key} = 0 # " for key in AFTER_TRAINING},
 }
 

@@ -27,7 +27,7 @@ def train(
     data: Folder = None,
     plantvillage: Folder = None,
     plantdoc: Folder = None,
-    run: Annotated[Path, typer.Option(help="For the checkpoint and the model.")] = Path("runs/2"),
+    run: Annotated[Path, typer.Option(help="For the checkpoint and the model.")] = Path("runs/3"),
     recipe_file: Annotated[
         Path, typer.Option("--recipe", exists=True, dir_okay=False)
     ] = SHIPPED_RECIPE,

@@ -6,11 +6,14 @@ from onnx import TensorProto
 from training.graph import INPUT_NAME, Graph
 
 _GREENEST_SHARE = 0.02
-_LEAST_LEVELS = 4.0  # of 255
+_BANDS = 32  # of brightness
+# Of 255. Compression leaves up to 5 in a toned photo, as much as a leaf with no green may have. So
+# the measure falls slowly: between the two, a photo isn't refused, but can't be labelled high.
+_ENOUGH_LEVELS = 12.0
 
 
 def add_colourlessness(graph: Graph) -> str:
-    """(1, 1): near 1 for a grey or toned photo, and near 0 for any other.
+    """(1, 1): 1 for a grey photo, nearly that for a toned one, and under 0 for a colourful one.
 
     Such a photo has no green in it, and no colour but what follows from each pixel's brightness.
     """
@@ -22,16 +25,14 @@ def add_colourlessness(graph: Graph) -> str:
     count = max(1, round(_GREENEST_SHARE * (graph.size_px / 3) ** 2))
     greenest = graph("ReduceMean", graph.largest(greenness, count)[0], [1])
 
-    def centred(rows: str) -> str:
-        return graph("Sub", rows, graph("ReduceMean", rows, [1]))
-
-    def without(rows: str, unit: str) -> str:
-        return graph("Sub", rows, graph("MatMul", graph("Gemm", rows, unit, transB=1), unit))
-
     brightness = graph("ReduceMean", channels, [0])
-    line = graph("LpNormalization", centred(brightness))
-    curve = graph("LpNormalization", without(centred(graph("Mul", line, line)), line))
-    rest = without(without(centred(graph("Sub", channels, brightness)), line), curve)
+    tint = graph("Sub", channels, brightness)
+    band = graph("Floor", graph("Mul", brightness, torch.tensor(_BANDS / 256)))
+    in_band = graph("Equal", band, torch.arange(float(_BANDS))[:, None])
+    members = graph("Cast", in_band, to=TensorProto.FLOAT)
+    shares = graph("LpNormalization", members, p=1)
+    usual_tint = graph("MatMul", graph("Gemm", tint, shares, transB=1), members)
+    rest = graph("Sub", tint, usual_tint)
     unexplained = graph("Sqrt", graph("ReduceMean", graph("Mul", rest, rest)))
-    lack = graph("Sub", torch.tensor(_LEAST_LEVELS), graph("Add", greenest, unexplained))
-    return graph("Sigmoid", graph("Mul", lack, torch.tensor(4.0)))
+    colour = graph("Div", graph("Add", greenest, unexplained), torch.tensor(_ENOUGH_LEVELS))
+    return graph("Sub", torch.tensor(1.0), colour)

@@ -31,6 +31,8 @@ def export(network: Network, sampler: Sampler, recipe: Recipe, folder: Path, ver
     published = Network(recipe.backbone, taxonomy).backbone
     network.move_towards(published.parameters(), settings.published_share)
     network.symptom.bias.add_(settings.symptom_offset)
+    for tensor in network.problem.parameters():
+        tensor.mul_(settings.problem_scale)
     network.kept_share = settings.kept_share
     pooled, allowed = _described(network, sampler, recipe)
 

@@ -4,7 +4,15 @@ import tomllib
 from pathlib import Path
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveInt
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 
 from app.errors import InputError
 
@@ -37,6 +45,7 @@ class Export(_Table):
     kept_share: float = Field(gt=0, le=1)
     published_share: float = Field(ge=0, le=1)  # of the backbone's weights, averaged back in
     symptom_offset: float  # added to every patch's log-odds
+    problem_scale: PositiveFloat  # of the logits that choose between one plant's problems
     samples: PositiveInt  # varied and composed ones, that join the photos as neighbours
     neighbours_weight: NonNegativeFloat
     varied_sources: list[str]  # each photo is from another place, so training flatters them little

@@ -32,8 +32,8 @@ def _check_belongs(params: CalibrationParams, model: Model, path: Path) -> None:
             f"{path} was fitted for another model, or for other labels or preprocessing "
             f"(its modelFingerprint is {params.model_fingerprint}; this model's is "
             f"{model.fingerprint}). Either run `leafcheck calibrate` again, without this file, or "
-            "serve the model folder that it was fitted for with --model (release 1's is models/ at "
-            "commit 3e78002)."
+            "serve the model folder that it was fitted for with --model (model 1 is models/ at "
+            "commit 3e78002, and model 2 at 2a6c527)."
         )
     own_signals = dict.fromkeys(model.signal_names, np.zeros(()))
     available = with_derived_signals(
