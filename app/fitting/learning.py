@@ -35,7 +35,7 @@ _RIDGE = 0.005
 _TEMPERATURE_RANGE = (0.6, 4.0)
 _MOST = 0.9  # of the farm's photos: the rest may be odd, or wrongly labelled
 # A photo is far likelier to be the farm's than the counts of photos and examples suggest.
-_GATE_BIAS, _GATE_SHARPNESS = 6.0, 2.0
+_GATE_BIAS, _GATE_SHARPNESS = 3.0, 2.0
 _CLEARLY_SICK = 0.95
 
 
