@@ -40,7 +40,7 @@ def table(tmp_path):
     ],
 )
 def test_spellings(spelling, label):
-    assert CLASSES.find(spelling).class_name == label
+    assert CLASSES.labels[CLASSES.index_of(CLASSES.find(spelling))] == label
 
 
 @pytest.mark.parametrize(
