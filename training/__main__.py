@@ -27,7 +27,7 @@ def train(
     data: Folder = None,
     plantvillage: Folder = None,
     plantdoc: Folder = None,
-    run: Annotated[Path, typer.Option(help="For the checkpoint and the model.")] = Path("runs/3"),
+    run: Annotated[Path, typer.Option(help="For the checkpoint and the model.")] = Path("runs/4"),
     recipe_file: Annotated[
         Path, typer.Option("--recipe", exists=True, dir_okay=False)
     ] = SHIPPED_RECIPE,
@@ -43,7 +43,9 @@ def train(
         *(published.plantvillage_photos(plantvillage) if plantvillage else ()),
         *(published.plantdoc_photos(plantdoc) if plantdoc else ()),
     ]
-    usable = [photo for photo in listed if photo.split != "test"]
+    usable = [
+        photo for photo in listed if photo.split != "test" and photo.source not in recipe.test_only
+    ]
     taught = [one for one in usable if one.split == "train" and recipe.source(one.source).share]
     held_out = sorted(set(usable) - set(taught), key=lambda photo: photo.path)
     if not (taught and {photo.source for photo in held_out} - {LAB_SOURCE}):

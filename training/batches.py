@@ -34,8 +34,7 @@ class Batches(Dataset[Batch]):
         rng = np.random.default_rng([self._recipe.seed, number])
         torch.default_generator.manual_seed(int(rng.integers(2**63)))
         phase = self._phases[number]
-        composed = self._recipe.composed | phase.composed
-        samples = [self._sampler.any(composed, rng) for _ in range(self._recipe.batch)]
+        samples = [self._sampler.any(self._recipe.composed, rng) for _ in range(self._recipe.batch)]
         pictures = torch.tensor(np.array([sample.with_suspect() for sample in samples]))
         priors = [np.broadcast_to(sample.log_prior, sample.allowed.shape) for sample in samples]
         size_px = phase.sizes_px[number % len(phase.sizes_px)]

@@ -15,11 +15,17 @@ def smooth_noise(size: tuple[int, int], cells: int, rng: Generator) -> np.ndarra
     return np.asarray(coarse.resize(size, BICUBIC))[..., None]
 
 
+def paper(side_px: int, rng: Generator) -> Image.Image:
+    """A plain sheet, unevenly lit."""
+    colour = rng.choice([255, 255, 225, 180, 10]) + rng.normal(0, 8, 3)
+    light = np.exp(rng.choice([0, 0.1, 0.25]) * smooth_noise((side_px, side_px), 3, rng))
+    return Image.fromarray((colour * light).clip(0, 255).astype(np.uint8))
+
+
 def backdrop(scenery: Image.Image, rng: Generator) -> Image.Image:
     """Part of the scenery, often out of focus, or paper."""
     if rng.random() < 0.25:
-        paper = rng.choice([255, 255, 225, 180, 10]) + rng.normal(0, 8, 3)
-        return Image.new("RGB", scenery.size, tuple(paper.clip(0, 255).astype(int).tolist()))
+        return paper(scenery.width, rng)
     side = scenery.width * rng.uniform(0.3, 0.9)
     left, top = rng.uniform(0, scenery.width - side, 2)
     part = scenery.resize(scenery.size, BICUBIC, (left, top, left + side, top + side))

@@ -1,6 +1,5 @@
 """Fine-tune the network, phase by phase."""
 
-import math
 import time
 from pathlib import Path
 from typing import Any, cast
@@ -18,7 +17,7 @@ from training.run_folder import save
 from training.samples import Sampler
 
 _CHECKPOINT_EVERY_S = 240
-_HEAD_RATE = 2.5e-4
+_HEAD_RATE = 3.5e-4
 _AVERAGE_EVERY_STEPS = 10
 # While it is averaged, the backbone slips back towards its published weights over about this many
 # steps, so that it keeps only what the photos go on teaching.
@@ -33,6 +32,9 @@ def finetune(sampler: Sampler, recipe: Recipe, checkpoint: Path) -> Network:
     published = [tensor.detach().clone() for tensor in network.backbone.parameters()]
     optimiser, mean = _optimiser(network, recipe.backbone), AveragedModel(network)
     parts: dict[str, Any] = {"weights": network, "optimiser": optimiser, "mean": mean}
+    if recipe.compiled:
+        for block in network.backbone.encoder.layer:
+            block.compile(dynamic=True)
     done, saved_at = 0, time.monotonic()
     if checkpoint.exists():
         saved = torch.load(checkpoint, device)
@@ -41,26 +43,24 @@ def finetune(sampler: Sampler, recipe: Recipe, checkpoint: Path) -> Network:
         done = saved["step"]
 
     phases = [phase for phase in recipe.phases for _ in range(phase.steps)]
-    annealed = sum(not phase.averaged for phase in phases)
     batches = Batches(sampler, recipe, phases).starting_at(done)
     for step, drawn in enumerate(track(batches, "Fine-tuning", len(phases) - done), done + 1):
         phase, batch = phases[step - 1], drawn.to(device)
         _enter(network, phase)
         for group in optimiser.param_groups:
-            share = 1.0 if phase.averaged else _annealing(step / annealed, group["warm_up"])
-            group["lr"] = share * group["peak"]
+            group["lr"] = group["peak"] * min(1.0, step / len(phases) / group["warm_up"])
         optimiser.zero_grad()
         loss(network(batch.pixels), batch, network).backward()
         nn.utils.clip_grad_norm_(network.parameters(), 5.0)
         optimiser.step()
-        if phase.averaged and (len(phases) - step) % _AVERAGE_EVERY_STEPS == 0:
+        if phase is phases[-1] and (len(phases) - step) % _AVERAGE_EVERY_STEPS == 0:
             network.move_towards(published, _AVERAGE_EVERY_STEPS / _MEMORY_STEPS)
             mean.update_parameters(network)
         if time.monotonic() > saved_at + _CHECKPOINT_EVERY_S or step == len(phases):
             state = {name: part.state_dict() for name, part in parts.items()}
             save({**state, "step": step}, checkpoint)
             saved_at = time.monotonic()
-    return (cast(Network, mean.module) if mean.n_averaged else network).eval()
+    return cast(Network, mean.module).eval()
 
 
 def _enter(network: Network, phase: Phase) -> None:
@@ -79,15 +79,10 @@ def _optimiser(network: Network, recipe: Backbone) -> torch.optim.AdamW:
         {
             "params": layer.parameters(),
             "peak": recipe.rate * recipe.rate_decay_per_block**depth,
-            "warm_up": 0.12,
+            "warm_up": 0.08,
         }
         for depth, layer in enumerate(reversed(layers))
     ]
     head = [tensor for name, tensor in network.named_parameters() if "backbone" not in name]
     groups.append({"params": head, "peak": _HEAD_RATE, "warm_up": 0.002})
     return torch.optim.AdamW(groups, weight_decay=0.02, fused=True)
-
-
-def _annealing(progress: float, warm_up: float) -> float:
-    """The share of the peak rate."""
-    return min(1.0, progress / warm_up) * (0.505 + 0.495 * math.cos(math.pi * progress))

@@ -17,7 +17,9 @@ from pydantic import (
 from app.errors import InputError
 
 SHIPPED_RECIPE = Path(__file__).with_name("recipe.toml")
-Composition = Literal["pasted", "infected", "discoloured", "paired", "damaged", "drawn", "tiled"]
+Composition = Literal[
+    "pasted", "infected", "discoloured", "withered", "paired", "damaged", "drawn", "tiled"
+]
 
 
 class _Table(BaseModel):
@@ -36,8 +38,6 @@ class Phase(_Table):
     sizes_px: list[PositiveInt] = Field(min_length=1)  # taken in turn
     frozen_blocks: NonNegativeInt
     kept_share: float = Field(default=1, gt=0, le=1)  # of the patches, after the first blocks
-    composed: dict[Composition, NonNegativeFloat] = {}  # shares that differ from the recipe's
-    averaged: bool = False  # at the full rate throughout, keeping the mean of the weights visited
 
 
 class Export(_Table):
@@ -64,9 +64,11 @@ class Recipe(_Table):
     seed: int
     stored_px: PositiveInt
     batch: PositiveInt
+    compiled: bool  # a sixth quicker after a minute or two, but needs a C++ compiler
     backbone: Backbone
-    phases: list[Phase] = Field(min_length=1)
+    phases: list[Phase] = Field(min_length=1)  # the model is the mean of the last one's weights
     export: Export
+    test_only: list[str]  # sources that may decide nothing in the model folder
     sources: dict[str, Source]
     composed: dict[Composition, NonNegativeFloat]
 
@@ -85,4 +87,4 @@ class Recipe(_Table):
         phases = [phase.model_copy(update={"steps": steps}) for phase in self.phases]
         samples = min(self.export.samples, len(phases) * steps * self.batch)
         export = self.export.model_copy(update={"samples": samples})
-        return self.model_copy(update={"phases": phases, "export": export})
+        return self.model_copy(update={"phases": phases, "export": export, "compiled": False})

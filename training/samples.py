@@ -17,7 +17,8 @@ from training.damage import degrade, without_colour
 from training.non_leaves import non_leaf
 from training.photos import Photo
 from training.recipe import Composition, Recipe
-from training.taxonomy import NOT_A_LEAF, Taxonomy
+from training.taxonomy import NOT_A_LEAF, OTHER_PLANT, Taxonomy
+from training.withering import wither
 
 _ATTEMPTS = 20
 # How common a class is taken to be, relative to the others, in a source that never shows it.
@@ -104,10 +105,8 @@ class Sampler:
             return None
         alike = self._plain & self._grows_beside(leaf)
         behind = [self._draw(alike, rng) for _ in range(rng.choice([0, 0, 0, 1, 3]))]
-        # Sick foliage behind the leaf would contradict its label.
-        scenery = self._draw(~self._plain & (self._healthy | ~self._leaves), rng).picture
         cutouts = [cutout for one in (*behind, leaf) if (cutout := _cutout(one))]
-        scene, covered = compose.paste_leaves(compose.backdrop(scenery, rng), cutouts, rng)
+        scene, covered = compose.paste_leaves(self._backdrop(rng), cutouts, rng)
         return Sample(scene, leaf.allowed, covered)
 
     def _infected(self, rng: Generator) -> Sample | None:
@@ -129,6 +128,21 @@ class Sampler:
         if not (turned := symptoms.discolour(leaf.picture, rng)):
             return None
         return Sample(turned[0], self.taxonomy.with_problem(leaf.allowed), turned[1])
+
+    def _withered(self, rng: Generator) -> Sample | None:
+        """A dead leaf is still a leaf, though little is left to say of which plant."""
+        leaf = self._draw(self._plain, rng)
+        if not (cutout := _cutout(leaf)):
+            return None
+        ground = compose.paper(self._size_px, rng) if rng.random() < 0.6 else self._backdrop(rng)
+        scene, covered = compose.paste_leaves(ground, [wither(cutout, rng)], rng)
+        allowed = self.taxonomy.with_problem(leaf.allowed) | self.taxonomy.only(OTHER_PLANT)
+        return Sample(scene, allowed, covered)
+
+    def _backdrop(self, rng: Generator) -> Image.Image:
+        # Sick foliage behind a leaf would contradict its label.
+        scenery = self._draw(~self._plain & (self._healthy | ~self._leaves), rng)
+        return compose.backdrop(scenery.picture, rng)
 
     def _paired(self, rng: Generator) -> Sample | None:
         """A leaf beside a healthy one of its plant, so that symptoms are marked where they are."""
