@@ -1,3 +1,3 @@
 """Measurements of speed, memory and accuracy. docs/performance.md has the commands."""
 
-import app  # noqa: F401 - turns onnxruntime's telemetry off
+import leafcheck  # noqa: F401 - turns onnxruntime's telemetry off

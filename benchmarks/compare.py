@@ -10,12 +10,12 @@ import httpx
 import numpy as np
 import typer
 
-from app.model.labels import PLANTVILLAGE
 from benchmarks.inputs import data_folder, photo_sets
 from benchmarks.load import closed_loop, latency_ms, throughput, upload
 from benchmarks.memory import watching
 from benchmarks.mobilenet import write_mobilenet
 from benchmarks.servers import MOBILENET, RELEASE_1, SERVER_NAMES, Server, running
+from leafcheck.model.labels import PLANTVILLAGE
 
 _CLIENTS = {"640 px garden JPEG": (1, 4, 64), "12 MP JPEG": (1, 4, 64)}  # the others get 4
 

@@ -9,11 +9,11 @@ import pillow_heif
 import typer
 from PIL import Image
 
-from app.images import decode
-from app.model import SHIPPED_MODEL
-from app.model.manifest import read_manifest
 from benchmarks.inputs import real_file, saved
 from benchmarks.plain import fully_decoded
+from leafcheck.images import decode
+from leafcheck.model import SHIPPED_MODEL
+from leafcheck.model.manifest import read_manifest
 
 _FRAMING = read_manifest(SHIPPED_MODEL).framing()
 

@@ -110,7 +110,7 @@ def _farm(folder: Path, count: int) -> Path:
 
 def _command_s(*arguments: str) -> float:
     started = time.perf_counter()
-    subprocess.run([sys.executable, "-m", "app", *arguments], capture_output=True, check=True)
+    subprocess.run([sys.executable, "-m", "leafcheck", *arguments], capture_output=True, check=True)
     return time.perf_counter() - started
 
 

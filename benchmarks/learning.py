@@ -10,20 +10,20 @@ from pathlib import Path
 import numpy as np
 import typer
 
-from app.cli.labelled import print_table
-from app.cli.learning import learn_into
-from app.confidence.verdict import Reason
-from app.diagnosis.pipeline import Pipeline
-from app.diagnosis.workers import Workers
-from app.errors import PhotoError
-from app.fitting.dataset import Answers
-from app.fitting.examples import Examples
-from app.fitting.labels import Reading
-from app.fitting.learning import learn
-from app.fitting.learnt_folder import stored_examples
-from app.model import SHIPPED_MODEL
-from app.settings import Settings
 from benchmarks.inputs import data_folder, photo_rows
+from leafcheck.cli.labelled import print_table
+from leafcheck.cli.learning import learn_into
+from leafcheck.confidence.verdict import Reason
+from leafcheck.diagnosis.pipeline import Pipeline
+from leafcheck.diagnosis.workers import Workers
+from leafcheck.errors import PhotoError
+from leafcheck.fitting.dataset import Answers
+from leafcheck.fitting.examples import Examples
+from leafcheck.fitting.labels import Reading
+from leafcheck.fitting.learning import learn
+from leafcheck.fitting.learnt_folder import stored_examples
+from leafcheck.model import SHIPPED_MODEL
+from leafcheck.settings import Settings
 
 # Source, photos a label, the split that they are drawn from, and the one whose rest is scored.
 _FARMS = {

@@ -6,8 +6,8 @@ from typing import Any
 import litserve
 from fastapi import Request
 
-from app.cpus import usable_cpus
 from benchmarks.plain import open_session, predict
+from leafcheck.cpus import usable_cpus
 
 
 class _Api(litserve.LitAPI):  # type: ignore[misc]

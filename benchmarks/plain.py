@@ -8,8 +8,8 @@ import onnxruntime
 import pillow_heif
 from PIL import Image, ImageOps
 
-from app.confidence.scaling import softmax
-from app.model.labels import PLANTVILLAGE
+from leafcheck.confidence.scaling import softmax
+from leafcheck.model.labels import PLANTVILLAGE
 
 
 def open_session(model: str, threads: int = 0) -> onnxruntime.InferenceSession:

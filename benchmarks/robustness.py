@@ -11,13 +11,13 @@ import pillow_heif
 import typer
 from PIL import Image, ImageEnhance, ImageFilter
 
-from app.confidence.verdict import Reason, Verdict
-from app.diagnosis.pipeline import Observation
-from app.diagnosis.replies import Diagnosis
-from app.diagnosis.workers import Workers
-from app.fitting.labels import LAB_SOURCE, read_labels
-from app.settings import Settings
 from benchmarks.inputs import data_folder, photo_rows, saved
+from leafcheck.confidence.verdict import Reason, Verdict
+from leafcheck.diagnosis.pipeline import Observation
+from leafcheck.diagnosis.replies import Diagnosis
+from leafcheck.diagnosis.workers import Workers
+from leafcheck.fitting.labels import LAB_SOURCE, read_labels
+from leafcheck.settings import Settings
 
 cli = typer.Typer()
 

@@ -12,13 +12,13 @@ from pathlib import Path
 
 import psutil
 
-from app.model import SHIPPED_MODEL
+from leafcheck.model import SHIPPED_MODEL
 
 RELEASE_1, MOBILENET = Path("runs/peers/release-1"), Path("runs/peers/mobilenetv2.onnx")
 _SHIPPED_GRAPH = SHIPPED_MODEL / "model.onnx"
 # The folder that each runs in, and its module and arguments, which the port follows.
 _COMMANDS: dict[str, tuple[Path, list[str | Path]]] = {
-    "leafcheck": (Path(), ["app", "serve", "--port"]),
+    "leafcheck": (Path(), ["leafcheck", "serve", "--port"]),
     "FastAPI": (Path(), ["benchmarks.fastapi_peer", _SHIPPED_GRAPH]),
     "LitServe": (Path(), ["benchmarks.litserve_peer", _SHIPPED_GRAPH]),
     "Release 1": (RELEASE_1, ["app", "serve", "--port"]),

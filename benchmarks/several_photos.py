@@ -6,17 +6,17 @@ from collections.abc import Iterable
 import numpy as np
 import typer
 
-from app.confidence.onset import Onset
-from app.confidence.verdict import Reason
-from app.diagnosis.frames import EarlierResult
-from app.diagnosis.pipeline import Observation, Pipeline
-from app.diagnosis.replies import Diagnosis
-from app.diagnosis.series import score_series
-from app.diagnosis.workers import Workers
-from app.fitting.labels import read_labels
-from app.fitting.statistics import calibration_error
-from app.settings import Settings
 from benchmarks.inputs import data_folder
+from leafcheck.confidence.onset import Onset
+from leafcheck.confidence.verdict import Reason
+from leafcheck.diagnosis.frames import EarlierResult
+from leafcheck.diagnosis.pipeline import Observation, Pipeline
+from leafcheck.diagnosis.replies import Diagnosis
+from leafcheck.diagnosis.series import score_series
+from leafcheck.diagnosis.workers import Workers
+from leafcheck.fitting.labels import read_labels
+from leafcheck.fitting.statistics import calibration_error
+from leafcheck.settings import Settings
 
 _DRAWS = 20
 _SERIES_LENGTH = 8

@@ -1,1 +1,1 @@
-import app  # noqa: F401 - turns onnxruntime's telemetry off before any test imports it
+import leafcheck  # noqa: F401 - turns onnxruntime's telemetry off before any test imports it

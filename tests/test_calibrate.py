@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from app.cli.labelled import observe, read_labelled
-from app.diagnosis.workers import Workers
-from app.fitting.calibration import Adaptation
-from app.fitting.labels import Reading
-from app.model import SHIPPED_MODEL
-from app.settings import Settings
+from leafcheck.cli.labelled import observe, read_labelled
+from leafcheck.diagnosis.workers import Workers
+from leafcheck.fitting.calibration import Adaptation
+from leafcheck.fitting.labels import Reading
+from leafcheck.model import SHIPPED_MODEL
+from leafcheck.settings import Settings
 from tests.running import leafcheck
 
 

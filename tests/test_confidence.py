@@ -7,17 +7,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from app.confidence.belief import calibrate, narrow_to_plant
-from app.confidence.entropy import (
+from leafcheck.confidence.belief import calibrate, narrow_to_plant
+from leafcheck.confidence.entropy import (
     adjusted_confidence,
     confidence_label,
     entropy,
     entropy_confidence,
 )
-from app.confidence.params import CalibrationParams, LinearScore, ScopeScores
-from app.confidence.pooling import pool
-from app.confidence.scaling import logits_of, softmax
-from app.confidence.verdict import decide
+from leafcheck.confidence.params import CalibrationParams, LinearScore, ScopeScores
+from leafcheck.confidence.pooling import pool
+from leafcheck.confidence.scaling import logits_of, softmax
+from leafcheck.confidence.verdict import decide
 from tests.models import CLASSES
 
 DEFAULTS = CalibrationParams()

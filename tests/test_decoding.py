@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from PIL import ExifTags, Image
 
-from app.images import Framing, decode, upright_picture
+from leafcheck.images import Framing, decode, upright_picture
 from tests.pictures import pattern, saved
 
 SQUARE = Framing(196, 196)

@@ -9,14 +9,14 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 
-from app.confidence.params import CalibrationParams, LinearScore
-from app.confidence.scaling import softmax
-from app.fitting.calibration import Adaptation
-from app.fitting.dataset import Dataset
-from app.fitting.evaluation import figures
-from app.fitting.scores import fit_temperature
-from app.fitting.statistics import rate
-from app.fitting.thresholds import (
+from leafcheck.confidence.params import CalibrationParams, LinearScore
+from leafcheck.confidence.scaling import softmax
+from leafcheck.fitting.calibration import Adaptation
+from leafcheck.fitting.dataset import Dataset
+from leafcheck.fitting.evaluation import figures
+from leafcheck.fitting.scores import fit_temperature
+from leafcheck.fitting.statistics import rate
+from leafcheck.fitting.thresholds import (
     conformal_threshold,
     lowest_unrefuted_threshold,
     quantile_interval,

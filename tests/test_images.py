@@ -5,9 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import ExifTags, Image, ImageCms, ImageOps
 
-from app.errors import DamagedPhotoError, NotAnImageError, PhotoError, PhotoTooLargeError
-from app.images import decode_photo, find_photos
-from app.images.heif import open_heic
+from leafcheck.errors import DamagedPhotoError, NotAnImageError, PhotoError, PhotoTooLargeError
+from leafcheck.images import decode_photo, find_photos
+from leafcheck.images.heif import open_heic
 from tests.pictures import pattern, saved
 
 SIZE = 196

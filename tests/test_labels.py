@@ -3,12 +3,12 @@ import re
 import openpyxl
 import pytest
 
-from app.errors import InputError
-from app.fitting.labels import Reading, read_labels
-from app.fitting.table import Columns, read_table
-from app.fitting.vocabulary import Vocabulary, resolve_label
-from app.model.classes import Classes
-from app.model.labels import PLANTVILLAGE, describe
+from leafcheck.errors import InputError
+from leafcheck.fitting.labels import Reading, read_labels
+from leafcheck.fitting.table import Columns, read_table
+from leafcheck.fitting.vocabulary import Vocabulary, resolve_label
+from leafcheck.model.classes import Classes
+from leafcheck.model.labels import PLANTVILLAGE, describe
 from tests.models import CLASSES
 
 

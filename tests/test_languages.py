@@ -4,11 +4,11 @@ from pathlib import Path
 
 import pytest
 
-from app.model import SHIPPED_MODEL
-from app.model.labels import PLANTVILLAGE, describe
-from app.text.catalogues import template
-from app.text.languages import CODES, ENGLISH, LOCALES, language, negotiate, read_catalogue
-from app.text.names import PLANT, title
+from leafcheck.model import SHIPPED_MODEL
+from leafcheck.model.labels import PLANTVILLAGE, describe
+from leafcheck.text.catalogues import template
+from leafcheck.text.languages import CODES, ENGLISH, LOCALES, language, negotiate, read_catalogue
+from leafcheck.text.names import PLANT, title
 from tests.models import colour_model, coloured
 
 OTHERS = [code for code in CODES if code != ENGLISH]
@@ -30,7 +30,9 @@ def test_a_catalogue_is_complete_and_keeps_its_placeholders(path, wanted):
     ]
     if path.stem != ENGLISH:
         found = {(entry.context, entry.id) for entry in done}
-        assert found == wanted, "run `python -m app.text.catalogues`, and translate what it adds"
+        assert found == wanted, (
+            "run `python -m leafcheck.text.catalogues`, and translate what it adds"
+        )
     for entry in done:
         english, own = (
             sorted(re.findall(r"{.*?}|[{}]", text)) for text in (entry.id, entry.string)

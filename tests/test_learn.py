@@ -7,11 +7,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from app.diagnosis.pipeline import Pipeline
-from app.errors import ModelError
-from app.fitting.examples import Examples, write_examples
-from app.model.farm import unit
-from app.model.session import ModelOutput
+from leafcheck.diagnosis.pipeline import Pipeline
+from leafcheck.errors import ModelError
+from leafcheck.fitting.examples import Examples, write_examples
+from leafcheck.model.farm import unit
+from leafcheck.model.session import ModelOutput
 from tests.models import colour_model, coloured
 from tests.running import leafcheck
 

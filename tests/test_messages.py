@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from app.confidence.params import LinearScore
-from app.diagnosis.pipeline import Observation, Pipeline
-from app.model.session import ModelOutput
-from app.text.languages import CODES, language
-from app.text.messages import SENTENCES
-from app.text.situations import MessageKey
+from leafcheck.confidence.params import LinearScore
+from leafcheck.diagnosis.pipeline import Observation, Pipeline
+from leafcheck.model.session import ModelOutput
+from leafcheck.text.languages import CODES, language
+from leafcheck.text.messages import SENTENCES
+from leafcheck.text.situations import MessageKey
 from tests.models import colour_model
 
 SERVED = [

@@ -5,10 +5,10 @@ import math
 
 import pytest
 
-from app.diagnosis.pipeline import Pipeline
-from app.errors import ModelError
-from app.model.labels import describe
-from app.model.session import Model
+from leafcheck.diagnosis.pipeline import Pipeline
+from leafcheck.errors import ModelError
+from leafcheck.model.labels import describe
+from leafcheck.model.session import Model
 from tests.models import CLASSES, colour_graph, colour_model, coloured
 from tests.running import leafcheck
 

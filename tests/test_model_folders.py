@@ -10,11 +10,11 @@ import onnx
 import pytest
 from onnx import TensorProto, helper, numpy_helper
 
-from app.diagnosis.pipeline import Pipeline
-from app.errors import ModelError
-from app.images import decode_photo
-from app.model import SHIPPED_MODEL
-from app.model.session import Model
+from leafcheck.diagnosis.pipeline import Pipeline
+from leafcheck.errors import ModelError
+from leafcheck.images import decode_photo
+from leafcheck.model import SHIPPED_MODEL
+from leafcheck.model.session import Model
 from tests.models import CLASSES
 from tests.pictures import PICTURE
 from tests.running import leafcheck
@@ -165,7 +165,7 @@ def test_no_weight_can_saturate_avx2():
 def test_a_cpu_without_vnni_gives_the_same_answer(program, photos):
     photo = photos("plantvillage", "Grape___Black_rot")[0]
     script = (
-        "import sys, pathlib, app.model.session as s, app.images as i; "
+        "import sys, pathlib, leafcheck.model.session as s, leafcheck.images as i; "
         f"model = s.Model(pathlib.Path({str(SHIPPED_MODEL)!r})); "
         "pixels = i.decode_photo(pathlib.Path(sys.argv[1]).read_bytes(), int(sys.argv[2])); "
         "print(model.run(pixels).logits.tolist())"

@@ -8,10 +8,10 @@ import onnx
 import pytest
 from PIL import Image
 
-from app.diagnosis.pipeline import Pipeline
-from app.errors import ModelError
-from app.model.manifest import read_manifest
-from app.model.session import Model
+from leafcheck.diagnosis.pipeline import Pipeline
+from leafcheck.errors import ModelError
+from leafcheck.model.manifest import read_manifest
+from leafcheck.model.session import Model
 from tests.models import colour_graph, colour_model, coloured
 from tests.running import leafcheck
 

@@ -8,8 +8,8 @@ import psutil
 import pytest
 from PIL import Image
 
-from app.errors import DamagedPhotoError, NotAnImageError, PhotoError, PhotoTooLargeError
-from app.images import Framing, check_start, decode, isolation
+from leafcheck.errors import DamagedPhotoError, NotAnImageError, PhotoError, PhotoTooLargeError
+from leafcheck.images import Framing, check_start, decode, isolation
 from tests.pictures import (
     PICTURE,
     avif_claiming_64_px,

@@ -7,10 +7,10 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from starlette.testclient import TestClient
 
-from app.api.factory import create_app
-from app.cpus import usable_cpus
-from app.memory import MemoryBudget
-from app.settings import Settings
+from leafcheck.api.factory import create_app
+from leafcheck.cpus import usable_cpus
+from leafcheck.memory import MemoryBudget
+from leafcheck.settings import Settings
 from tests.pictures import PICTURE, pattern, saved, tiff
 from tests.running import leafcheck, wait_until
 

@@ -6,10 +6,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from app.confidence.belief import calibrate
-from app.confidence.params import CalibrationParams, LinearScore, ScopeScores
-from app.confidence.scaling import softmax
-from app.diagnosis.pipeline import Pipeline
+from leafcheck.confidence.belief import calibrate
+from leafcheck.confidence.params import CalibrationParams, LinearScore, ScopeScores
+from leafcheck.confidence.scaling import softmax
+from leafcheck.diagnosis.pipeline import Pipeline
 from tests.models import colour_model, coloured
 
 LABELS = [

@@ -7,8 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.api.json_upload import read_json
-from app.api.uploads import Submission
+from leafcheck.api.json_upload import read_json
+from leafcheck.api.uploads import Submission
 from tests.pictures import PICTURE, png_claiming
 from tests.test_errors import MULTIPART, PART, problem
 

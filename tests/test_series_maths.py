@@ -5,12 +5,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.confidence.onset import onset_curve, read_onset
-from app.confidence.params import CalibrationParams, SeriesParams
-from app.diagnosis.folders import FolderPhoto, score_folders
-from app.diagnosis.frames import EarlierResult
-from app.diagnosis.series import score_series
-from app.model.labels import describe
+from leafcheck.confidence.onset import onset_curve, read_onset
+from leafcheck.confidence.params import CalibrationParams, SeriesParams
+from leafcheck.diagnosis.folders import FolderPhoto, score_folders
+from leafcheck.diagnosis.frames import EarlierResult
+from leafcheck.diagnosis.series import score_series
+from leafcheck.model.labels import describe
 from tests.models import CLASSES
 
 HEALTHY, BLIGHT, MOLD, SQUASH_MILDEW = 37, 30, 31, 25

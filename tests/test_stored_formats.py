@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from app.diagnosis.pipeline import Pipeline
-from app.fitting.labels import read_labels
+from leafcheck.diagnosis.pipeline import Pipeline
+from leafcheck.fitting.labels import read_labels
 from tests.models import CLASSES, coloured
 
 STORED = Path(__file__).parent / "stored"

@@ -13,8 +13,8 @@ pytest.importorskip("transformers", reason="needs the train extra: make .venv/.t
 
 import torch
 
-from app.errors import InputError
-from app.model.session import Model
+from leafcheck.errors import InputError
+from leafcheck.model.session import Model
 from tests.running import leafcheck
 from training.batches import Batches
 from training.compose import tile

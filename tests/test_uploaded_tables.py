@@ -3,10 +3,10 @@ import io
 import openpyxl
 import pytest
 
-from app.api.tables import read_uploaded_table
-from app.errors import InputError
-from app.fitting.table import read_table
 from benchmarks.costly import costly_workbooks
+from leafcheck.api.tables import read_uploaded_table
+from leafcheck.errors import InputError
+from leafcheck.fitting.table import read_table
 
 
 def test_a_helper_reads_a_table_as_the_commands_do():

@@ -2,6 +2,6 @@
 
 import os
 
-import app  # noqa: F401 - turns onnxruntime's telemetry off
+import leafcheck  # noqa: F401 - turns onnxruntime's telemetry off
 
 os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"

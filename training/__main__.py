@@ -8,8 +8,8 @@ from typing import Annotated
 
 import typer
 
-from app.errors import InputError, LeafcheckError
-from app.fitting.labels import LAB_SOURCE
+from leafcheck.errors import InputError, LeafcheckError
+from leafcheck.fitting.labels import LAB_SOURCE
 from training import published
 from training.calibration import calibrate_folder, store_examples
 from training.export import export

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor
 from torch.utils.data import DataLoader, Dataset
 
-from app.cpus import usable_cpus
+from leafcheck.cpus import usable_cpus
 from training import augment
 from training.recipe import Phase, Recipe
 from training.samples import Sampler

@@ -6,17 +6,17 @@ from pathlib import Path
 import numpy as np
 from pydantic.alias_generators import to_camel
 
-from app.confidence.entropy import adjusted_confidence
-from app.confidence.params import CalibrationParams, Fit, LinearScore, ScopeScores
-from app.diagnosis.workers import Workers
-from app.fitting.calibration import Adaptation
-from app.fitting.dataset import Dataset, Mask
-from app.fitting.examples import Examples, write_examples
-from app.fitting.labels import LAB_SOURCE
-from app.fitting.scores import fit_signal_weights, fit_temperature
-from app.fitting.thresholds import safe_threshold
-from app.model.calibration import FILE_NAME
-from app.settings import Settings
+from leafcheck.confidence.entropy import adjusted_confidence
+from leafcheck.confidence.params import CalibrationParams, Fit, LinearScore, ScopeScores
+from leafcheck.diagnosis.workers import Workers
+from leafcheck.fitting.calibration import Adaptation
+from leafcheck.fitting.dataset import Dataset, Mask
+from leafcheck.fitting.examples import Examples, write_examples
+from leafcheck.fitting.labels import LAB_SOURCE
+from leafcheck.fitting.scores import fit_signal_weights, fit_temperature
+from leafcheck.fitting.thresholds import safe_threshold
+from leafcheck.model.calibration import FILE_NAME
+from leafcheck.settings import Settings
 from training.photos import Photo
 from training.samples import Sampler
 

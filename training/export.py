@@ -10,7 +10,7 @@ import torch
 from rich.progress import track
 from torch import Tensor, nn
 
-from app.model.manifest import FILE_NAME, Manifest
+from leafcheck.model.manifest import FILE_NAME, Manifest
 from training.batches import Batch, Batches
 from training.colour import add_colourlessness
 from training.fast_backbone import FastBackbone

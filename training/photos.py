@@ -6,8 +6,8 @@ from pathlib import Path
 
 from PIL import Image
 
-from app.images import decode_photo
-from app.model.labels import describe
+from leafcheck.images import decode_photo
+from leafcheck.model.labels import describe
 
 
 @dataclass(frozen=True)

@@ -4,10 +4,10 @@ import hashlib
 import tomllib
 from pathlib import Path
 
-from app.errors import InputError
-from app.fitting.labels import LAB_SOURCE
-from app.images import find_photos
-from app.model.labels import FAMILIAR
+from leafcheck.errors import InputError
+from leafcheck.fitting.labels import LAB_SOURCE
+from leafcheck.images import find_photos
+from leafcheck.model.labels import FAMILIAR
 from training.photos import Photo
 
 _SPELLINGS = tomllib.loads(Path(__file__).with_name("plantdoc_labels.toml").read_text("utf-8"))

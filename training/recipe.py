@@ -14,7 +14,7 @@ from pydantic import (
     PositiveInt,
 )
 
-from app.errors import InputError
+from leafcheck.errors import InputError
 
 SHIPPED_RECIPE = Path(__file__).with_name("recipe.toml")
 Composition = Literal[

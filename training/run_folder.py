@@ -6,7 +6,7 @@ from pathlib import Path
 
 import torch
 
-from app.errors import InputError
+from leafcheck.errors import InputError
 from training.photos import Photo
 from training.recipe import Recipe
 

@@ -10,7 +10,7 @@ from numpy.random import Generator
 from PIL import Image
 from rich.progress import track
 
-from app.fitting.dataset import Mask
+from leafcheck.fitting.dataset import Mask
 from training import compose, symptoms
 from training.cutouts import leaf_mask
 from training.damage import degrade, without_colour

@@ -7,7 +7,7 @@ import pytest
 from PIL import Image
 from playwright.sync_api import expect
 
-from app.text.languages import CODES, language
+from leafcheck.text.languages import CODES, language
 from tests.models import colour_model, coloured
 from tests.pictures import saved
 from tests.running import Server

@@ -5,7 +5,7 @@ import unicodedata
 import pytest
 from openpyxl import Workbook
 
-from app.fitting.labels import read_labels
+from leafcheck.fitting.labels import read_labels
 from tests.models import CLASSES
 from tests.web.browsing import CASSAVA, HEALTHY, MOSAIC, STREAK, paint, press
 

@@ -1,0 +1,119 @@
+"""What happens around every request: its id, log line and metrics, and a reply that arrives."""
+
+import asyncio
+import logging
+import re
+import time
+import uuid
+from contextlib import suppress
+from urllib.parse import quote
+
+from starlette.datastructures import Headers, MutableHeaders
+from starlette.requests import ClientDisconnect
+from starlette.responses import RedirectResponse
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from leafcheck.api.admission import Admission
+from leafcheck.api.problems import Code, ProblemError
+from leafcheck.api.service import Service
+
+_log = logging.getLogger("leafcheck")
+_CLIENT_LEFT = 499  # nginx's convention; it is never sent
+_DRAIN_TOTAL_S = 60
+_DRAIN_IDLE_S = 2
+_MOST_DRAINS = 200  # each buffers up to half a megabyte
+
+
+class ExchangeMiddleware:
+    def __init__(self, app: ASGIApp, service: Service) -> None:
+        self._app, self._metrics, self._admission = app, service.metrics, service.admission
+        self._root_path = service.settings.root_path
+        self._drain_turn, self._drain_places = asyncio.Lock(), asyncio.Semaphore(_MOST_DRAINS)
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        app = self._redirect_or_route(scope)
+        exchange, started = _Exchange(Headers(scope=scope), receive, send), time.perf_counter()
+        logged = scope.setdefault("state", {})["logged"] = {"requestId": exchange.request_id}
+        try:
+            await app(scope, exchange.receive, exchange.send)
+        except ClientDisconnect:
+            pass
+        except Exception:
+            _log.exception("request failed", extra={"fields": logged})
+            if exchange.status == _CLIENT_LEFT:
+                await ProblemError(Code.INTERNAL_ERROR).response()(scope, receive, exchange.send)
+
+        # The route's template and never the path, which is the client's own text.
+        route, seconds = getattr(scope.get("route"), "path", "other"), time.perf_counter() - started
+        self._metrics.requests.labels(route, exchange.status).inc()
+        self._metrics.request_seconds.labels(route).observe(seconds)
+        if not route.startswith(("/health", "/metrics")):
+            fields = {"route": route, "status": exchange.status, "ms": round(seconds * 1000, 1)}
+            _log.info("request", extra={"fields": logged | fields})
+        if exchange.reply_open:
+            await self._discard_upload(exchange)
+            await send({"type": "http.response.body", "body": b""})
+        return None
+
+    async def _discard_upload(self, exchange: "_Exchange") -> None:
+        """Closing with bytes unread resets the connection, and the client may miss the reply."""
+        if not self._drain_places.locked():
+            async with self._drain_places:
+                await exchange.drain(self._drain_turn, self._admission)
+
+    def _redirect_or_route(self, scope: Scope) -> ASGIApp:
+        """A proxy may or may not have stripped the prefix, and a path may end in a slash."""
+        sent, prefix = scope["path"], self._root_path
+        path = sent.removeprefix(prefix) if f"{sent}/".startswith(f"{prefix}/") else sent
+        own = path.removesuffix("/") or "/"
+        scope["root_path"], scope["path"] = prefix, prefix + own  # as Starlette expects them
+        if own == path or scope["method"] != "GET":
+            return self._app
+        # A page's links are relative, so a browser must have its exact address.
+        name = quote(sent.removesuffix("/").rpartition("/")[2])
+        query = scope["query_string"].decode("latin-1")
+        return RedirectResponse((f"../{name}" if path else f"./{name}/") + (query and f"?{query}"))
+
+
+class _Exchange:
+    def __init__(self, headers: Headers, receive: Receive, send: Send) -> None:
+        offered = headers.get("x-request-id", "")
+        self.request_id = (
+            offered if re.fullmatch(r"[\w.-]{1,64}", offered, re.ASCII) else uuid.uuid4().hex
+        )
+        self.status = _CLIENT_LEFT
+        self._receive, self._send = receive, send
+        self._body_pending = (
+            "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
+        )
+        self.reply_open = False
+
+    async def receive(self) -> Message:
+        message = await self._receive()
+        self._body_pending = message.get("more_body", False)
+        return message
+
+    async def send(self, message: Message) -> None:
+        if message["type"] == "http.response.start":
+            self.status = message["status"]
+            headers = MutableHeaders(scope=message)
+            headers["X-Request-ID"] = self.request_id
+            headers["X-Content-Type-Options"] = "nosniff"
+            headers.setdefault("Cache-Control", "no-cache")
+            if self._body_pending:
+                headers["Connection"] = "close"
+        elif self._body_pending:
+            message["more_body"] = self.reply_open = True
+        await self._send(message)
+
+    async def drain(self, turn: asyncio.Lock, admission: Admission) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(_DRAIN_TOTAL_S):
+                while self._body_pending and not admission.is_closed:
+                    # One refused upload is read at a time, so that a flood can't stall the loop.
+                    async with turn:
+                        await asyncio.sleep(0)
+                    async with asyncio.timeout(_DRAIN_IDLE_S):
+                        await self.receive()

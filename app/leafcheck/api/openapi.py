@@ -1,0 +1,108 @@
+"""What FastAPI can't infer for the OpenAPI document, as the routes read their own bodies."""
+
+import copy
+import json
+from pathlib import Path
+from typing import Any
+
+from fastapi import FastAPI
+from pydantic.json_schema import models_json_schema
+
+from leafcheck.api.forms import PLANT_ID_MEANING, top_k_limit
+from leafcheck.api.problems import Problem
+from leafcheck.images import FORMAT_NAMES, MAX_PHOTO_BYTES
+from leafcheck.model.classes import Classes
+from leafcheck.schema import Schema
+
+_REFERENCE = "#/components/schemas/{model}"
+_JSON_BODIES: list[type[Schema]] = []
+
+
+def photos_body(fields: type[Schema], max_photos: int) -> dict[str, Any]:
+    """A form, JSON or one photo, and the same fields in the query string."""
+    file = {"type": "string", "format": "binary"}
+    photos = {"type": "array", "minItems": 1, "maxItems": max_photos}
+    formats = f"{', '.join(FORMAT_NAMES)}; up to {MAX_PHOTO_BYTES // 2**20} MB each"
+    others = fields.model_json_schema(ref_template=_REFERENCE)["properties"]
+    # Without this, Swagger UI fills the fields with sample values that it then sends.
+    blank = {name: field | {"example": field.get("default", "")} for name, field in others.items()}
+
+    def holding(name: str, items: dict[str, str], description: str) -> dict[str, Any]:
+        properties = {name: photos | {"items": items, "description": description}, **blank}
+        schema = {"type": "object", "required": [name], "properties": properties}
+        return {"schema": schema | {"additionalProperties": False}}
+
+    content = {
+        "multipart/form-data": holding("image", file, f"{formats}."),
+        "application/json": holding(
+            "images", {"type": "string"}, f"Base64 or data URLs: {formats}."
+        ),
+        "image/*": {"schema": file},
+    }
+    # A default here would be sent as well, and conflict with the body's value.
+    parameters = [
+        {
+            "name": name,
+            "in": "query",
+            "description": f"As `{name}` in the body. If both are sent, they must agree.",
+            "schema": {key: value for key, value in field.items() if key != "default"},
+        }
+        for name, field in others.items()
+    ]
+    return {"requestBody": {"required": True, "content": content}, "parameters": parameters}
+
+
+def json_body(kind: type[Schema], example_name: str = "") -> dict[str, Any]:
+    _JSON_BODIES.append(kind)
+    schema = {"$ref": _REFERENCE.format(model=kind.__name__)}
+    example = {"example": _recorded(example_name)} if example_name else {}
+    content = {"application/json": {"schema": schema, **example}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def file_body() -> dict[str, Any]:
+    content = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+    return {"requestBody": {"required": True, "content": content}}
+
+
+def document(app: FastAPI) -> dict[str, Any]:
+    spec, classes = copy.deepcopy(app.openapi()), app.state.service.pipeline.classes
+    _, extra = models_json_schema(
+        [(Problem, "serialization"), *((kind, "validation") for kind in _JSON_BODIES)],
+        ref_template=_REFERENCE,
+    )
+    spec["components"]["schemas"] |= extra["$defs"]
+    _add_classes(spec, classes)
+    if len(classes) != len(_recorded("identify")["probabilities"]):
+        body = spec["paths"]["/series/score"]["post"]["requestBody"]
+        del body["content"]["application/json"]["example"]
+        return spec
+    # Added last, since FastAPI would drop their nulls.
+    for path, name in (
+        ("/identify", "identify"),
+        ("/series", "series"),
+        ("/series/score", "series"),
+    ):
+        content = spec["paths"][path]["post"]["responses"]["200"]["content"]
+        content["application/json"]["example"] = _recorded(name)
+    return spec
+
+
+def _add_classes(node: Any, classes: Classes) -> None:
+    """State the loaded model's plants and limits wherever a request has such a field."""
+    if not isinstance(node, dict):
+        return
+    fields = node.get("properties", {})
+    if fields.get("plantId", {}).get("description") == PLANT_ID_MEANING:
+        fields["plantId"]["description"] += f": {', '.join(classes.plant_ids)}."
+    if "topK" in fields:
+        fields["topK"]["maximum"] = top_k_limit(classes)
+    if "maxItems" in fields.get("probabilities", {}):
+        fields["probabilities"] |= {"minItems": len(classes), "maxItems": len(classes)}
+    for child in node.values():
+        _add_classes(child, classes)
+
+
+def _recorded(name: str) -> Any:
+    """examples.json holds real exchanges with the shipped model."""
+    return json.loads(Path(__file__).with_name("examples.json").read_bytes())[name]
