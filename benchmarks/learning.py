@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable
 from dataclasses import replace
 from functools import cache
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,9 +21,10 @@ from leafcheck.errors import PhotoError
 from leafcheck.fitting.dataset import Answers
 from leafcheck.fitting.examples import Examples
 from leafcheck.fitting.labels import Reading
-from leafcheck.fitting.learning import learn
+from leafcheck.fitting.learning import Lesson, learn, outputs
 from leafcheck.fitting.learnt_folder import stored_examples
 from leafcheck.model import SHIPPED_MODEL
+from leafcheck.model.classes import class_named
 from leafcheck.settings import Settings
 
 # Source, photos a label, the split that they are drawn from, and the one whose rest is scored.
@@ -34,7 +36,7 @@ _FARMS = {
     ],
     "calibration": [
         (source, count, "calibration", "calibration")
-        for source, count in {"olive": 20, "sylhet": 6, "chilli": 6, "pld": 7, "tom2024": 9}.items()
+        for source, count in {"olive": 20, "eggplant": 12, "clove": 7, "sylhet": 6}.items()
     ],
 }
 _COLUMNS = ("Taught", "Top-1", "High", "High right", "Healthy", "Refused")
@@ -50,13 +52,42 @@ def measure(split: str = "test", model: Path = SHIPPED_MODEL, draws: int = 5) ->
     def observe(source: str, split: str) -> Examples:
         rows = _rows(source, split)
         results = workers.observe_files(data_folder() / row["path"] for row in rows)
-        outputs = [seen.output for _, seen in results if not isinstance(seen, PhotoError)]
-        photos = Examples.of([row["detail"] or row["label"] for row in rows], outputs)
+        seen = [one for _, one in results if not isinstance(one, PhotoError)]
+        photos = Examples.of_files([row["detail"] or row["label"] for row in rows], seen)
         return replace(photos, groups=np.array([row["group"] for row in rows]))
 
     examples = stored_examples(model, workers.pipeline.model, print)
     accuracy(workers.pipeline, examples, observe, split, draws)
+    untaught(workers.pipeline, examples, observe, split, draws)
     _serving_time(model)
+
+
+def untaught(
+    base: Pipeline, examples: Examples | None, observe: Observe, split: str, draws: int
+) -> None:
+    """Each problem is left out in turn, and then all of them, and its photos are diagnosed."""
+    rows = []
+    for source, count, drawn_from, _ in _FARMS[split]:
+        pool = observe(source, drawn_from)
+        names = np.unique(pool.labels).tolist()
+        sick = [name for name in names if not class_named(name, base.classes).is_healthy]
+        for title, rounds in (("one", [[name] for name in sick]), ("all", [sick])):
+            figures = []
+            for seed, left_out in product(range(draws), rounds):
+                unseen = np.isin(pool.labels, left_out)
+                taught = _draw(pool, count, np.random.default_rng(seed)) & ~unseen
+                if taught.any():
+                    lesson = learn(base.classes, base.params, pool[taught], examples)
+                    found = _answers(lesson, pool[unseen])
+                    wrongly_high = found.high & ~found.right
+                    figures.append([wrongly_high.mean(), (found.verdicts == "healthy").mean()])
+            if figures:
+                rows.append([source, title, *_percent(np.mean(figures, axis=0).tolist())])
+    print_table("Untaught problems", ["Farm", "Left out", "Wrongly high", "Healthy"], rows)
+
+
+def _answers(lesson: Lesson, photos: Examples) -> Answers:
+    return outputs(lesson.learnt, photos).answers(lesson.params)
 
 
 def accuracy(
@@ -71,8 +102,7 @@ def accuracy(
             taught = _draw(pool, count, np.random.default_rng(seed))
             rest = pool[~taught] if scored_on == drawn_from else observe(source, scored_on)
             lesson = learn(base.classes, base.params, pool[taught], examples)
-            params = lesson.thresholds(base.params).params
-            own, *after = (lesson.outputs(photos).answers(params) for photos in (rest, *others))
+            own, *after = (_answers(lesson, photos) for photos in (rest, *others))
             figures.append([*_on_farm(own), *_elsewhere(*after)])
         cells = _percent(np.mean(figures, axis=0).tolist())
         on_farm.append([f"{source}, {count} a label", *cells[:5]])
@@ -92,18 +122,18 @@ def _draw(photos: Examples, count: int, rng: np.random.Generator) -> np.ndarray:
 def _on_farm(answers: Answers) -> list[float]:
     return [
         *_naming(answers),
-        (answers.verdicts[answers.healthy] == "healthy").mean(),
+        (answers.verdicts[answers.healthy] == "healthy").sum() / max(answers.healthy.sum(), 1),
         answers.gave(Reason.NOT_A_LEAF, Reason.UNFAMILIAR_PLANT, Reason.UNFAMILIAR_SYMPTOMS).mean(),
     ]
 
 
 def _elsewhere(plantdoc: Answers, non_leaves: Answers, other_plants: Answers) -> list[float]:
     refused = (non_leaves.confidence_labels == "low") & (non_leaves.verdicts == "uncertain")
-    return [*_naming(plantdoc), refused.mean(), (other_plants.confidence_labels == "high").mean()]
+    return [*_naming(plantdoc), refused.mean(), other_plants.high.mean()]
 
 
 def _naming(answers: Answers) -> list[float]:
-    high = answers.confidence_labels == "high"
+    high = answers.high
     return [answers.right.mean(), high.mean(), answers.right[high].mean() if high.any() else np.nan]
 
 

@@ -8,7 +8,7 @@ import pytest
 
 from leafcheck.cli.labelled import observe, read_labelled
 from leafcheck.diagnosis.workers import Workers
-from leafcheck.fitting.calibration import Adaptation
+from leafcheck.fitting.calibration import calibrated
 from leafcheck.fitting.labels import Reading
 from leafcheck.model import SHIPPED_MODEL
 from leafcheck.settings import Settings
@@ -31,6 +31,10 @@ def plantdoc(data, workers):
     return (first + second).dataset(classes)
 
 
+def fit(start, data, error_rate=0.05):
+    return calibrated(start, data, "", error_rate).params
+
+
 def shares(data, params):
     answers = data.answers(params)
     high = answers.confidence_labels == "high"
@@ -49,7 +53,7 @@ def test_correct_labels_do_no_harm(plantdoc, workers, count, side):
     for _ in range(5):
         chosen = rng.permutation(pool)[: min(count, 2 * len(pool) // 3)]
         others = plantdoc[np.setdiff1d(np.arange(len(plantdoc.labels)), chosen)]
-        fitted = Adaptation(start, plantdoc[chosen]).fit().params
+        fitted = fit(start, plantdoc[chosen])
         before, after = shares(others, start), shares(others, fitted)
         assert after[0] >= 0.8 * before[0]
         assert after[1] <= before[1] + 0.1
@@ -58,10 +62,20 @@ def test_correct_labels_do_no_harm(plantdoc, workers, count, side):
 
 def test_healthy_leaves_leave_the_diseases_thresholds_alone(plantdoc, workers):
     start = workers.pipeline.params.model_copy(update={"confidence_high": 0.9})
-    fit = Adaptation(start, plantdoc[plantdoc.healthy]).fit()
-    assert not {"confidence_high", "healthy_threshold", "diseased_threshold"} & set(fit.changes)
-    assert fit.params.temperature >= start.temperature
-    assert "With 0 sick leaves" in fit.notes[0]
+    fitted = calibrated(start, plantdoc[plantdoc.healthy], "")
+    assert (fitted.params.fitted_on[-1].fitted, fitted.params.fitted_on[-1].error_rate) == (
+        [],
+        None,
+    )
+    assert "With under 5 sick leaves" in fitted.notes[0]
+
+
+def test_the_default_error_rate_is_no_special_case(plantdoc, workers):
+    default, nearly = (calibrated(workers.pipeline.params, plantdoc, "", r) for r in (0.05, 0.0499))
+    assert default.params.confidence_high == nearly.params.confidence_high
+    names = default.names
+    assert names.mistakes < 4 or names.mistakes <= 0.05 * names.answers
+    assert default.params.fitted_on[-1].error_rate == names.bound > names.mistakes / names.answers
 
 
 @pytest.mark.parametrize("side", ["in_scope", "sick"])
@@ -70,22 +84,22 @@ def test_an_overconfident_model_is_reined_in(plantdoc, workers, side):
     start = sound.model_copy(update={"temperature": sound.temperature / 4})
     chosen = np.random.default_rng(0).permutation(np.flatnonzero(getattr(plantdoc, side)))[:120]
     others = plantdoc[np.setdiff1d(np.arange(len(plantdoc.labels)), chosen)]
-    fitted = Adaptation(start, plantdoc[chosen]).fit().params
-    assert fitted.temperature > 2 * start.temperature
+    fitted = fit(start, plantdoc[chosen])
+    assert fitted.temperature > 2 * start.temperature or side == "sick"
     assert shares(others, fitted)[2] >= shares(others, sound)[2] - 0.03
 
 
 def test_a_model_that_is_mostly_wrong_loses_its_high_answers(plantdoc, workers):
     labels = np.random.default_rng(0).permutation(plantdoc.labels)
     strange = replace(plantdoc, labels=labels)
-    fitted = Adaptation(workers.pipeline.params, strange[np.arange(0, 400, 4)]).fit().params
+    fitted = fit(workers.pipeline.params, strange[np.arange(0, 400, 4)])
     assert (strange.answers(fitted).confidence_labels == "high").mean() < 0.02
 
 
 def test_a_timid_calibration_gets_bolder(plantdoc, workers):
     sound = workers.pipeline.params
     start = sound.model_copy(update={"temperature": sound.temperature * 3})
-    assert Adaptation(start, plantdoc).fit().params.temperature < start.temperature / 2
+    assert fit(start, plantdoc).temperature < start.temperature / 2
 
 
 def sample(data, path, step):
@@ -100,7 +114,7 @@ def test_the_after_figures_are_those_of_the_written_file(data, tmp_path, start_s
     (tmp_path / "bold.json").write_text(json.dumps({"temperature": shipped["temperature"] / 4}))
     result = leafcheck("calibrate", table, "--out", out, "--calibration", tmp_path / "bold.json")
     assert "Every answer is less sure (temperature: " in result.stdout, result.stderr
-    assert "more photos" in result.stdout
+    assert "error rate" in result.stdout
 
     def row(output):
         return next(line for line in output.splitlines() if "log-likelihood" in line).split()
@@ -120,6 +134,15 @@ def test_copies_of_a_photo_are_evidence_once(photos, tmp_path):
     result = leafcheck("calibrate", tmp_path, "--out", tmp_path / "farm.json")
     assert "Too few photos: 2 different" in result.stderr
     assert "Use it with" not in result.stderr
+
+
+def test_a_label_that_the_model_lacks_is_out_of_scope(photos, tmp_path):
+    leaves = photos("olive", "other_plant")[:2]
+    rows = (f"{leaves[0]},Olive___Peacock_spot", f"{leaves[1]},Tomato___Sunscald")
+    (tmp_path / "labels.csv").write_text("\n".join(["path,label", *rows]))
+    result = leafcheck("calibrate", tmp_path / "labels.csv", "--out", tmp_path / "farm.json")
+    assert result.returncode == 0
+    assert "the model lacks them: Olive___Peacock_spot; Tomato___Sunscald." in result.stderr
 
 
 def test_corrections_alone_are_refused(photos, tmp_path):

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 
-from leafcheck.confidence.belief import calibrate, narrow_to_plant
 from leafcheck.confidence.entropy import (
     adjusted_confidence,
     confidence_label,
@@ -18,6 +17,7 @@ from leafcheck.confidence.params import CalibrationParams, LinearScore, ScopeSco
 from leafcheck.confidence.pooling import pool
 from leafcheck.confidence.scaling import logits_of, softmax
 from leafcheck.confidence.verdict import decide
+from leafcheck.confidence.weighing import calibrate
 from tests.models import CLASSES
 
 DEFAULTS = CalibrationParams()
@@ -93,9 +93,13 @@ def test_labels(adjusted, label):
     assert confidence_label(adjusted, False, DEFAULTS) == label
 
 
-def test_a_healthy_class_is_never_easier_to_call_high():
+def test_each_kind_of_answer_has_its_own_threshold():
+    strict = CalibrationParams(confidence_high=0.9)
     assert confidence_label(0.7, True, DEFAULTS) == "medium"
-    assert confidence_label(0.8, True, CalibrationParams(confidence_high=0.9)) == "medium"
+    assert (confidence_label(0.8, True, strict), confidence_label(0.8, False, strict)) == (
+        "high",
+        "medium",
+    )
 
 
 def test_peaked_is_high_and_flat_is_low():
@@ -115,11 +119,31 @@ def test_logits_and_their_softmax_agree(logits):
     assert direct.disease == pytest.approx(direct.probabilities[~CLASSES.is_healthy].sum())
 
 
+@given(any_logits, st.floats(-8, 8), st.floats(0, 1))
+def test_with_no_disease_score_the_served_classes_keep_their_shares(logits, no_leaf, damage):
+    params = WITH_SIGNALS.model_copy(update={"disease_score": None})
+    signals = ORDINARY | {"object": no_leaf, "damage": damage}
+    believed = calibrate(logits, {k: np.array(v) for k, v in signals.items()}, params, CLASSES)
+    q = believed.out_of_scope
+    assert believed.probabilities == pytest.approx((1 - q) * softmax(logits, 1.5) + q / 38)
+
+
+@given(any_logits, st.floats(0, 1))
+def test_scaling_to_a_chance_of_disease_leaves_the_plant_alone(logits, disease):
+    before = calibrate(logits, {}, DEFAULTS, CLASSES)
+    after, totals = before.with_disease(disease), CLASSES.outcomes.totals
+    assert after.disease == pytest.approx(disease)
+    assert totals(after.leaf).sum(axis=1) == pytest.approx(totals(before.leaf).sum(axis=1))
+    assert before.with_disease(before.disease).leaf == pytest.approx(before.leaf)
+
+
 @given(any_logits, st.floats(-8, 8), st.floats(-8, 8), st.floats(0, 1))
 def test_every_answer_keeps_the_contract(logits, sick, no_leaf, damage):
     believed = belief(logits, sick=sick, object=no_leaf, damage=damage)
     decision, q = decide(believed, WITH_SIGNALS), believed.out_of_scope
-    assert believed.probabilities == pytest.approx((1 - q) * softmax(logits, 1.5) + q / 38)
+    assert believed.probabilities.sum() == pytest.approx(1)
+    assert believed.probabilities.min() >= q / 38
+    assert believed.disease == pytest.approx(scipy.special.expit(sick))
     assert decision.reasons or decision.verdict != "uncertain"
     assert decision.label == "low" or "not_a_leaf" not in decision.reasons
     assert decision.label != "high" or "poor_photo" not in decision.reasons
@@ -131,10 +155,17 @@ def test_every_answer_keeps_the_contract(logits, sick, no_leaf, damage):
     [
         ("tomato late blight", 15, {}, "diseased", []),
         ("tomato late blight", 5, {}, "diseased", []),
-        ("tomato late blight", 15, {"sick": 0}, "uncertain", ["low_confidence"]),
+        ("tomato late blight", 15, {"sick": 0.5}, "uncertain", ["low_confidence"]),
         ("tomato healthy", 15, {"sick": -5}, "healthy", []),
         ("tomato healthy", 5, {"sick": -5}, "uncertain", ["low_confidence"]),
-        ("tomato healthy", 15, {"sick": 0}, "uncertain", ["possible_early_symptoms"]),
+        ("tomato healthy", 15, {"sick": -1.3}, "uncertain", ["possible_early_symptoms"]),
+        (
+            "tomato healthy",
+            15,
+            {"sick": 0},
+            "uncertain",
+            ["possible_early_symptoms", "low_confidence"],
+        ),
         ("blueberry healthy", 15, {}, "diseased", ["unfamiliar_symptoms"]),
         ("apple scab", 15, {"disease": 3}, "diseased", ["unfamiliar_symptoms"]),
         ("orange citrus greening", 15, {"sick": 1.5}, "uncertain", ["low_confidence"]),
@@ -149,20 +180,25 @@ def test_verdicts(label, height, signals, verdict, reasons):
     assert (decision.verdict, decision.reasons) == (verdict, reasons)
 
 
-@given(any_logits, st.integers(0, len(CLASSES.plant_ids) - 1))
-def test_a_hint_narrows_without_touching_health(logits, plant):
+@given(any_logits, st.sampled_from([*CLASSES.plant_ids, "other"]))
+def test_a_name_narrows_without_touching_health(logits, plant_id):
     before = belief(logits)
-    after = narrow_to_plant(before, plant, WITH_SIGNALS)
-    assert after.in_scope[CLASSES.plant_classes[plant]].sum() == pytest.approx(1)
-    assert after.disease == before.disease
-    assert after.out_of_scope >= before.out_of_scope
+    after = before.naming(CLASSES.plant_index(plant_id), WITH_SIGNALS)
+    others = [leaf.plant_id != plant_id for leaf in CLASSES.served]
+    assert not after.served[others].any()
+    assert (after.leaf.sum(), after.disease) == pytest.approx((1, before.disease))
 
 
-def test_a_hint_makes_no_confidence_from_nothing():
-    hinted = narrow_to_plant(
-        belief(np.zeros(38)), CLASSES.plant_ids.index("blueberry"), WITH_SIGNALS
-    )
-    assert hinted.probabilities.max() < 0.5
+def test_a_name_makes_no_confidence_from_nothing():
+    named = belief(np.zeros(38)).naming(CLASSES.plant_index("blueberry"), WITH_SIGNALS)
+    assert named.probabilities.max() < 0.5
+
+
+def test_another_plants_disease_is_an_unfamiliar_problem_of_the_named_one():
+    logits = peaked("tomato yellow leaf curl virus") + peaked("pepper bacterial spot", 12)
+    decision = decide(belief(logits).naming(CLASSES.plant_index("pepper"), DEFAULTS), DEFAULTS)
+    assert (decision.verdict, decision.reasons) == ("diseased", ["unfamiliar_symptoms"])
+    assert decision.label != "high"
 
 
 @given(any_logits, st.integers(2, 6))

@@ -91,11 +91,23 @@ def test_the_report_on_a_phone(mixed, page):
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert "50% (1 of 2) are right. Don't rely on them" in page.locator(".summary").inner_text()
+    assert "least often: Spider mites on tomato" in page.locator(".summary").inner_text()
     assert "Skipped 1 row with no label" in page.locator("main").inner_text()
     assert "Tomato___healthy" in page.locator("details", has_text="on lab photos").inner_text()
     (mistake,) = page.locator(".mistakes figcaption").all_inner_texts()
     assert mistake.endswith("4.png")
+    assert mistake.startswith("99% ")
+    assert "Verdict: diseased, high confidence" in mistake
+    assert page.locator(".covers").first.inner_text() == "Field photos of covered leaves: 2."
     assert Axe().run(page).violations_count == 0
+
+
+def test_lab_photos_alone_get_a_warning(mixed):
+    folder = mixed[1].parent
+    (folder / "lab.csv").write_text("path,source,label\n0.png,plantvillage,Tomato___healthy")
+    result = leafcheck("evaluate", "lab.csv", "--model", "model", cwd=folder)
+    assert "Every photo is from the lab" in result.stderr
+    assert not mixed[0]["warnings"]
 
 
 def test_a_checked_table_from_identify_goes_straight_in(tmp_path):

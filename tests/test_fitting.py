@@ -1,7 +1,5 @@
 import numpy as np
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from mapie.classification import SplitConformalClassifier
 from scipy.stats import binomtest
 from sklearn import metrics
@@ -9,19 +7,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.frozen import FrozenEstimator
 
+from leafcheck.confidence.entropy import adjusted_confidence
 from leafcheck.confidence.params import CalibrationParams, LinearScore
 from leafcheck.confidence.scaling import softmax
-from leafcheck.fitting.calibration import Adaptation
+from leafcheck.fitting.calibration import calibrated, fitting_rows
 from leafcheck.fitting.dataset import Dataset
 from leafcheck.fitting.evaluation import figures
 from leafcheck.fitting.scores import fit_temperature
 from leafcheck.fitting.statistics import rate
-from leafcheck.fitting.thresholds import (
-    conformal_threshold,
-    lowest_unrefuted_threshold,
-    quantile_interval,
-    safe_threshold,
-)
+from leafcheck.fitting.thresholds import choose_threshold, conformal_threshold
 from tests.models import CLASSES
 
 DEFAULTS = CalibrationParams()
@@ -79,15 +73,38 @@ def test_the_sets_match_mapies():
 
 
 def test_a_fit_keeps_its_promises_on_fresh_photos():
-    fit = Adaptation(DEFAULTS, simulated(3000, 2.5)).fit()
+    fit = calibrated(DEFAULTS, simulated(3000, 2.5), "")
     fresh = figures(simulated(3000, 2.5, seed=1).answers(fit.params))
     assert not fit.notes
     assert fit.params.confidence_high >= 0.65
-    assert fit.params.confidence_medium >= 0.35
-    assert fresh["highRight"].value > 0.945
+    assert fresh["diseaseNamesRight"].value > 0.945
+    assert 1 - fresh["diseaseNamesRight"].value < fit.params.fitted_on[-1].error_rate < 0.08
     assert fresh["ece"].value < 0.03
     assert fresh["sickCalledHealthy"].value < 0.015
     assert fresh["setCoverage"].value == pytest.approx(0.9, abs=0.02)
+
+
+def test_the_photos_that_test_fit_nothing_and_those_that_fit_test_nothing():
+    data = simulated(900, 2.5)
+    fitting, fit = fitting_rows(data.labels), calibrated(DEFAULTS, data, "")
+    assert fit.params.temperature == fit_temperature(data[fitting], DEFAULTS)
+    tested = data[~fitting].answers(fit.params)
+    named = tested.high & tested.names_disease
+    assert (fit.names.answers, fit.names.mistakes) == (named.sum(), (named & ~tested.right).sum())
+
+
+def test_the_recorded_error_rate_holds_in_nine_samples_of_ten():
+    """The whole procedure, against the true error rate of what it returns."""
+    world, broken = simulated(6000, 2.5, seed=1000), []
+    for seed in range(30):
+        params = calibrated(DEFAULTS, simulated(240, 2.5, seed), "", 0.1).params
+        p = softmax(world.logits, params.temperature)
+        top = p.argmax(axis=1)
+        named = ~CLASSES.is_healthy[top] & (
+            adjusted_confidence(p, params) >= params.confidence_high
+        )
+        broken.append((top != world.labels)[named].mean() > params.fitted_on[-1].error_rate)
+    assert np.mean(broken) <= 0.1
 
 
 def test_figures_match_scikit_learns():
@@ -101,72 +118,49 @@ def test_figures_match_scikit_learns():
     assert ours["top3"].value == pytest.approx(metrics.top_k_accuracy_score(data.labels, p, k=3))
 
 
-def test_too_few_photos_change_nothing():
-    fit = Adaptation(DEFAULTS, simulated(12, 1)).fit()
-    assert fit.changes == {}
+def test_too_few_photos_change_nothing_and_record_no_error_rate():
+    fit = calibrated(DEFAULTS, simulated(12, 1), "")
+    (record,) = fit.params.fitted_on
+    assert (record.fitted, record.error_rate, fit.params.calibrated) == ([], None, False)
     assert "Too few photos" in fit.notes[0]
 
 
-def test_without_mistakes_nothing_gets_bolder():
-    logits, start = simulated(200, 1).logits, CalibrationParams(confidence_high=0.8)
-    fit = Adaptation(start, Dataset(CLASSES, logits.argmax(axis=1), logits, {})).fit()
-    assert fit.changes == {}
-    assert "Too few mistakes" in fit.notes[0]
+def test_a_threshold_falls_only_on_proof():
+    start = CalibrationParams(confidence_high=0.9, calibrated=True)
+    for count, lowered in ((100, False), (1000, True)):
+        logits = simulated(count, 1).logits
+        fit = calibrated(start, Dataset(CLASSES, logits.argmax(axis=1), logits, {}), "")
+        assert (fit.params.confidence_high < 0.9) == lowered
 
 
 def test_signal_weights_change_only_on_request():
-    data, rng = simulated(600, 1), np.random.default_rng(0)
-    data.labels[:120] = np.repeat(
-        [CLASSES.not_a_leaf, CLASSES.other_plant, CLASSES.other_disease], 40
+    data, rng = simulated(900, 1), np.random.default_rng(0)
+    data.labels[:270] = np.repeat(
+        [CLASSES.not_a_leaf, CLASSES.other_plant, CLASSES.other_disease], 90
     )
     data.signals.update(
         notALeaf=rng.normal(6 * (data.labels == CLASSES.not_a_leaf)), sick=rng.normal(4 * data.sick)
     )
     start = CalibrationParams(disease_score=LinearScore(weights={"sick": 1}))
-    assert not {"scope_scores", "disease_score"} & set(Adaptation(start, data).fit().changes)
-    refitted = Adaptation(start, data).fit(refit_signals=True).params
+    kept = calibrated(start, data, "").params
+    assert (kept.scope_scores, kept.disease_score) == (None, start.disease_score)
+    refitted = calibrated(start, data, "", refit_signals=True).params
     assert figures(data.answers(refitted))["nonLeavesRefused"].value > 0.9
 
 
-@pytest.mark.parametrize("count", [100, 300, 1500])
-def test_a_safe_threshold_keeps_its_guarantee(count):
-    """An answer with score s is wrong with chance (1 − s) / 5, so 5% are from a threshold of ½."""
-    rng, found = np.random.default_rng(0), []
-    for _ in range(1000):
-        scores = rng.random(count)
-        found.append(safe_threshold(scores, rng.random(count) < (1 - scores) / 5, 0.05) or 1)
-    assert np.mean(np.array(found) < 0.5) <= 0.1
-    assert count < 1500 or np.median(found) < 0.75
-
-
-def test_a_safe_threshold_is_seldom_found_where_none_is():
-    rng = np.random.default_rng(0)
-    found = [safe_threshold(rng.random(600), rng.random(600) < 0.051, 0.05) for _ in range(1000)]
-    assert np.mean([threshold is not None for threshold in found]) <= 0.1
-
-
-@given(
-    st.lists(st.tuples(st.floats(0, 0.99).map(lambda x: round(x, 2)), st.booleans()), max_size=40),
-    st.floats(0.05, 0.5),
-)
-def test_a_threshold_rises_only_until_it_is_no_longer_refuted(answers, error_rate):
-    scores, wrong = np.array(answers).reshape(-1, 2).T
-
-    def stands(at):
-        passed = wrong[scores >= at]
-        return not len(passed) or (
-            binomtest(int(passed.sum()), len(passed), error_rate, "greater").pvalue >= 0.05
-        )
-
-    expected = min(at for at in [0.3, *(scores + 1e-6)] if at >= 0.3 and stands(at))
-    assert lowest_unrefuted_threshold(scores, wrong > 0, error_rate, 0.3, 0.95) == expected
-
-
-def test_a_quantiles_bounds_hold():
-    rng = np.random.default_rng(0)
-    low, high = np.transpose([quantile_interval(rng.random(80), 0.1, 0.9) for _ in range(1000)])
-    assert 0.02 < (low > 0.1).mean() <= 0.1
-    assert 0.02 < (high < 0.1).mean() <= 0.1
+@pytest.mark.parametrize("count", [60, 300, 1500])
+@pytest.mark.parametrize("current", [0.65, 0.96])
+def test_a_thresholds_bound_holds_wherever_it_stops(count, current):
+    """An answer with score s is wrong with chance (1 − s) / 2, so from t, (1 − t) / 4 are."""
+    rng, broken = np.random.default_rng(0), []
+    for _ in range(400):
+        scores = rng.uniform(0.5, 1, count)
+        wrong = rng.random(count) < (1 - scores) / 2
+        found = choose_threshold(scores, wrong, 0.05, current, 0.65)
+        broken.append((1 - found.threshold) / 4 > found.bound)
+        assert found.threshold >= current or found.bound <= 0.05
+        assert found.mistakes < 4 or found.mistakes <= 0.05 * found.answers
+    assert np.mean(broken) <= 0.1
 
 
 @pytest.mark.parametrize("hits", [0, 7, 20])

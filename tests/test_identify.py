@@ -115,7 +115,9 @@ def test_one_sick_leaf_among_healthy_ones(server, sick, healthy):
 
 
 def test_hints(server, sick):
-    assert server.identify(sick[0], plantId=" GRAPE")["message"] == "Black rot on grape."
+    assert server.identify(sick[0], plantId=" GRAPE")["message"] == (
+        "Black rot on grape. A problem that this model doesn't cover can look the same."
+    )
     wrong = server.identify(sick[0], plantId="soybean")
     assert (wrong["verdict"], wrong["reasons"]) == ("uncertain", ["plant_mismatch"])
     assert wrong["confidence"]["label"] == "low"

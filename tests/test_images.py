@@ -113,10 +113,8 @@ def test_hidden_colour_has_no_effect():
     assert (decoded[0][:, :50] == 255).all()
 
 
-def test_a_panorama_keeps_its_middle():
-    panorama = Image.new("RGB", (2000, 200))
-    panorama.paste(pattern(450, 200), (775, 0))
-    assert difference(saved(panorama, "PNG"), pattern()) < 2
+def test_a_panorama_keeps_its_ends():
+    assert difference(saved(pattern(1800, 200), "PNG"), pattern()) < 2
 
 
 def test_wide_gamut(data):

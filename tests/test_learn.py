@@ -1,17 +1,23 @@
 import csv
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PIL import Image
 
+from leafcheck.cli.learning import learn_into
 from leafcheck.diagnosis.pipeline import Pipeline
-from leafcheck.errors import ModelError
+from leafcheck.errors import InputError, ModelError
+from leafcheck.fitting import learnt_folder
 from leafcheck.fitting.examples import Examples, write_examples
+from leafcheck.fitting.labels import Reading, checksum
+from leafcheck.model import SHIPPED_MODEL
 from leafcheck.model.farm import unit
 from leafcheck.model.session import ModelOutput
+from leafcheck.settings import Settings
 from tests.models import colour_model, coloured
 from tests.running import leafcheck
 
@@ -67,6 +73,8 @@ def olive(data, tmp_path_factory):
         (folder / f"{name}.csv").write_text("\n".join(["path,label", *lines]))
     result = leafcheck("learn", "taught.csv", "--out", "farm", cwd=folder)
     assert "Use it with: leafcheck serve --model farm" in result.stderr
+    assert "With each problem left out in turn" in result.stdout
+    assert "Other photos are hardly changed" in result.stdout
     return folder
 
 
@@ -83,12 +91,57 @@ def test_a_new_crop_is_named_and_judged(olive):
     assert max(found["leavesRefused"], found["sickCalledHealthy"]) <= 0.1
 
 
+def teach(olive, name, leave_out):
+    rows = (olive / "taught.csv").read_text().splitlines()
+    kept = (row for row in rows if not row.endswith(leave_out))
+    (olive / f"{name}.csv").write_text("\n".join(kept))
+    leafcheck("learn", f"{name}.csv", "--out", name, cwd=olive)
+    return figures(olive / "rest.csv", "--model", olive / name)
+
+
+@pytest.mark.parametrize("untaught", [("mite",), ("mite", "spot")], ids=["one", "all"])
+def test_a_problem_that_nobody_taught_is_unfamiliar(olive, untaught):
+    found = teach(olive, f"without-{len(untaught)}", untaught)
+    assert found["otherDiseasesHigh"] <= 0.1
+    assert found["otherDiseasesHealthy"] <= 0.04
+    assert found["labelledHigh"] >= 0.6
+
+
+def test_taught_photos_and_their_resized_copies_judge_nothing(olive, tmp_path):
+    taught, rest = ((olive / f"{name}.csv").read_text().splitlines() for name in ("taught", "rest"))
+    path, label = taught[1].split(",")
+    Image.open(path).resize((120, 90)).save(tmp_path / "small.jpg", quality=70)
+    table, model = tmp_path / "labels.csv", ("--model", olive / "farm")
+    table.write_text("\n".join([*taught[:4], f"small.jpg,{label}"]))
+    refused = leafcheck("calibrate", table, *model, "--out", tmp_path / "farm.json")
+    assert (refused.returncode, "taught all of these" in refused.stderr) == (2, True)
+    table.write_text("\n".join([*taught[:4], f"small.jpg,{label}", *rest[1:3]]))
+    found = json.loads(leafcheck("evaluate", table, *model, "--format", "json").stdout)
+    assert found["photos"] == 2
+    assert found["skipped"] == ["Photos left out because the model was taught them: 4."]
+
+
+def test_an_ordinary_export_of_varied_photos_harms_no_others(data, tmp_path):
+    plantdoc = data / "calibration" / "plantdoc"
+    halves = [[], []]
+    for count, folder in enumerate(sorted(plantdoc.iterdir())):
+        for at, photo in enumerate(sorted(folder.iterdir())[:9]):
+            halves[at > count % 7].append(f"{photo},{folder.name}")
+    for name, rows in zip(("export", "others"), halves, strict=True):
+        (tmp_path / f"{name}.csv").write_text("\n".join(["path,label", *rows]))
+    result = leafcheck("learn", "export.csv", "--out", "farm", cwd=tmp_path)
+    assert "Left out, as they made their own photos no better" in result.stderr
+    before = figures(tmp_path / "others.csv")
+    after = figures(tmp_path / "others.csv", "--model", tmp_path / "farm")
+    assert after["labelledHigh"] >= before["labelledHigh"] - 0.03
+
+
 def test_the_old_classes_are_not_forgotten(olive, data):
     plantdoc, model = data / "calibration" / "plantdoc", ("--model", olive / "farm")
     before, after = figures(plantdoc), figures(plantdoc, *model)
     for name in ("top1", "highRight", "healthyCalledHealthy"):
         assert after[name] >= before[name] - 0.03
-    assert figures(data / "calibration" / "everyday", *model)["nonLeavesRefused"] >= 0.95
+    assert figures(data / "calibration" / "things", *model)["nonLeavesRefused"] >= 0.95
 
 
 def test_an_outside_class_becomes_served(tmp_path, model, learn):
@@ -170,6 +223,87 @@ def test_a_second_run_replaces_the_first_but_loses_nothing(tmp_path, model, lear
     assert Pipeline(farm).params.fitted_on[-1].photos == 40
 
 
+def test_a_new_crop_keeps_the_indices_of_the_others(tmp_path, learn):
+    photos = paint(tmp_path / "photos", FARM)
+    learn(photos)
+    before = Pipeline(tmp_path / "farm").classes.served
+    more = {"Almond___Rust": (40, 230, 230), "Apple___Apple_scab": (240, 240, 240)}
+    learn(paint(tmp_path / "more", more), "continued", tmp_path / "farm")
+    learn(paint(photos, more))
+    for folder in ("continued", "farm"):
+        after = Pipeline(tmp_path / folder).classes.served
+        assert (after[: len(before)], len(after)) == (before, len(before) + 2)
+
+
+def test_disputed_labels_are_listed_for_review(tmp_path, learn):
+    photos = paint(tmp_path / "photos", FARM)
+    spot, healthy = FARM
+    wrong = (photos / spot / "0-0.png").rename(photos / healthy / "=wrong.png")
+    assert "disputes: 1." in learn(photos).stderr
+    with (tmp_path / "farm" / "disputed.tsv").open() as file:
+        (row,) = csv.DictReader(file, dialect="excel-tab")
+    assert (tmp_path / "farm" / row.pop("path")).resolve() == wrong
+    assert list(row.values()) == [healthy, spot, "disputed", checksum(wrong)]
+
+
+def learn_here(out, photos, model):
+    learn_into(out, photos, Reading(takes_new_labels=True), Settings(model=model))
+
+
+def test_of_two_runs_at_once_the_later_refuses_to_lose_a_lesson(tmp_path, model, monkeypatch):
+    ours, theirs = (paint(tmp_path / f"photos-{seed}", FARM, seed=seed) for seed in (0, 1))
+    write = learnt_folder.write
+
+    def overtaken(*arguments):
+        monkeypatch.undo()
+        learn_here(tmp_path / "farm", theirs, model)
+        write(*arguments)
+
+    monkeypatch.setattr(learnt_folder, "write", overtaken)
+    with pytest.raises(InputError, match="would forget them"):
+        learn_here(tmp_path / "farm", ours, model)
+    assert Pipeline(tmp_path / "farm").params.fitted_on[-1].source == theirs.name
+
+
+def test_an_interruption_at_any_file_leaves_a_whole_model(tmp_path, model, monkeypatch):
+    photos, farm, copy = paint(tmp_path / "photos", FARM), tmp_path / "farm", shutil.copyfile
+    learn_here(farm, photos, model)
+    paint(photos, FARM, seed=1)
+    taught = set()
+    for left in range(9):
+        trial, allowed = shutil.copytree(farm, tmp_path / f"trial-{left}"), iter(range(left))
+
+        def interrupted(source, target, allowed=allowed, **options):
+            if next(allowed, None) is None:
+                Path(target).write_bytes(b"half")
+                raise KeyboardInterrupt
+            return copy(source, target, **options)
+
+        with monkeypatch.context() as patch, suppress(KeyboardInterrupt):
+            patch.setattr(shutil, "copyfile", interrupted)
+            learn_here(trial, photos, model)
+        taught.add(Pipeline(trial).params.fitted_on[-1].photos)
+    assert taught == {20, 40}
+    learn_here(tmp_path / "trial-3", photos, model)
+    assert not (tmp_path / "trial-3" / ".incoming").exists()
+
+
+@pytest.mark.parametrize("name", ["calibration.json", "base/calibration.json"])
+def test_a_missing_calibration_is_an_error(tmp_path, name):
+    (shutil.copytree(STORED, tmp_path / "farm") / name).unlink()
+    with pytest.raises(ModelError, match="is missing"):
+        Pipeline(tmp_path / "farm")
+
+
+def test_an_older_base_is_pointed_out(tmp_path, learn):
+    name = json.loads((SHIPPED_MODEL / "manifest.json").read_text())["name"]
+    old = colour_model(tmp_path / "old", LABELS, name=name, version="2")
+    photos = paint(tmp_path / "photos", FARM)
+    learn(photos, start=old)
+    result = leafcheck("identify", next(photos.glob("*/*")), "--model", tmp_path / "farm")
+    assert "was learnt on model 2" in result.stderr
+
+
 def test_it_says_when_nothing_was_gained(tmp_path, learn):
     result = learn(paint(tmp_path / "photos", {LABELS[0]: (235, 20, 20), LABELS[1]: (20, 235, 20)}))
     assert "Nothing was gained" in result.stderr
@@ -183,12 +317,12 @@ def test_stored_examples_are_used_unless_they_are_another_models(tmp_path, model
     write_examples(model, [(path, LABELS[0]) for path in near.glob("*/*")])
     assert Pipeline(model).model.fingerprint == fingerprint
     learn(paint(tmp_path / "photos", wide))
-    assert len(Pipeline(tmp_path / "farm").model.farm.rivals) == 10
+    assert len(Pipeline(tmp_path / "farm").model.learnt.farm.rivals) == 10
     assert answer(tmp_path / "farm", coloured(RED)).verdict == "healthy"
 
     colour_model(model, LABELS)
     assert "made with another model" in learn(tmp_path / "photos", "farm-2").stderr
-    assert not len(Pipeline(tmp_path / "farm-2").model.farm.rivals)
+    assert not len(Pipeline(tmp_path / "farm-2").model.learnt.farm.rivals)
 
 
 def test_near_duplicates_and_given_groups_stay_together():
@@ -208,13 +342,13 @@ def test_format_1_opens_and_can_be_taught_more(tmp_path, learn):
     assert found.probabilities == pytest.approx([4e-06, 8.7e-05, 0.999887, 2.2e-05], abs=1e-5)
     assert learn(tmp_path / "photos", "farm", STORED).returncode == 0
     taught = Pipeline(tmp_path / "farm")
-    assert (taught.params.fitted_on[-1].photos, len(taught.model.farm.rivals)) == (22, 10)
+    assert (taught.params.fitted_on[-1].photos, len(taught.model.learnt.farm.rivals)) == (22, 10)
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"format_version": 2}, "upgrade leafcheck"),
+        ({"format_version": 3}, "upgrade leafcheck"),
         ({"fingerprint": "0"}, "another model"),
         ({"weights": np.zeros((1, 1))}, "damaged"),
         (None, "damaged"),

@@ -16,6 +16,7 @@ from tests.models import colour_model
 SERVED = [
     *("Tomato___Late_blight", "Tomato___Early_blight", "Tomato___healthy"),
     *("Apple___Apple_scab", "Apple___healthy", "Blueberry___healthy", "Orange___Citrus_greening"),
+    "Squash___Powdery_mildew",
 ]
 OUTSIDE = ["Orange___healthy", "Tomato___Leaf_miner", "Rice___Blast", "Banana___healthy"]
 UNNAMED = ["Tomato___other_disease", "Blueberry___other_disease", "Rice___other_disease"]
@@ -51,11 +52,14 @@ CASES = {
     "not_a_leaf": ([({"not_a_leaf": 15}, SICK)], ""),
     "poor_photo": ([(TOMATO, WELL, 1)], ""),
     "photos_disagree": ([(BLIGHT, SICK), (ORANGE, SICK)], ""),
+    "uncovered_plant_diseased": ([(BLIGHT, SICK)], "other"),
+    "uncovered_plant_no_symptoms": ([(TOMATO, WELL)], "rice"),
+    "uncovered_plant": ([(TOMATO, UNSURE)], "other"),
     "no_symptoms_outside_class": ([({"Orange___healthy": 15}, WELL)], ""),
-    "outside_plant_diseased": ([({"Banana___healthy": 15}, SICK)], ""),
+    "outside_plant_diseased": ([({"Rice___Blast": 15}, SICK)], ""),
     "outside_plant": ([({"Banana___healthy": 15}, WELL)], ""),
     "unfamiliar_plant_diseased": ([(OTHER, SICK)], ""),
-    "unfamiliar_plant": ([(OTHER, WELL)], "tomato"),
+    "unfamiliar_plant": ([(OTHER, WELL)], ""),
     "plant_mismatch_diseased": ([(BLIGHT, SICK)], "blueberry"),
     "plant_mismatch": ([(TOMATO, WELL)], "apple"),
     "healthy": ([(TOMATO, WELL)], "tomato"),
@@ -66,16 +70,33 @@ CASES = {
     "disease_plant_assumed": ([(ORANGE, SICK)], ""),
     "disease_unsure": ([(BLIGHTS, SICK)], "tomato"),
     "disease_unsure_plant_assumed": ([(BLIGHTS, SICK)], ""),
-    "possible_outside_problem": ([({"Tomato___Leaf_miner": 15}, UNSURE)], ""),
-    "possible_unfamiliar_symptoms": ([({"Tomato___other_disease": 15}, UNSURE)], ""),
+    "possible_outside_problem": ([({"Tomato___Leaf_miner": 15}, 0.5)], ""),
+    "possible_unfamiliar_symptoms": ([({"Tomato___other_disease": 15}, 0.5)], ""),
     "possible_early_symptoms": ([(TOMATO, UNSURE)], ""),
     "no_symptoms": ([({SERVED[2]: 15, SERVED[4]: 15}, WELL)], ""),
-    "no_symptoms_no_healthy_class": ([(ORANGE, WELL)], "orange"),
+    "no_symptoms_no_healthy_class": ([({"Squash___Powdery_mildew": 15}, WELL)], "squash"),
     "probable_disease": ([(ORANGE, 1.5)], "orange"),
     "probable_disease_plant_assumed": ([(ORANGE, 1.5)], ""),
-    "possible_disease": ([(BLIGHTS, UNSURE)], "tomato"),
-    "possible_disease_plant_assumed": ([(BLIGHT, WELL)], ""),
+    "possible_disease": ([(ORANGE | {SERVED[0]: 14}, -0.1)], "orange"),
+    "possible_disease_plant_assumed": (
+        [({SERVED[0]: 15, SERVED[5]: 14.5, SERVED[4]: 14.5}, -0.1)],
+        "",
+    ),
 }
+
+
+def assert_one_distribution(reply):
+    """Beyond the even share of out-of-scope, no class outweighs its state of health."""
+    sick, even = (
+        reply.disease_probability,
+        reply.out_of_scope_probability / len(reply.probabilities),
+    )
+    for is_healthy, state in ((False, sick), (True, 1 - sick)):
+        own = (one for one in reply.predictions if one.is_healthy == is_healthy)
+        assert sum(one.probability - even for one in own) <= state + 1e-9
+        if reply.outside_class and reply.outside_class.is_healthy == is_healthy:
+            assert reply.outside_class.probability <= state + 1e-9
+    assert sum(reply.probabilities) == pytest.approx(1)
 
 
 def assert_true_to_its_numbers(reply, plant):
@@ -83,6 +104,7 @@ def assert_true_to_its_numbers(reply, plant):
     said, sick, top = reply.message.lower(), reply.disease_probability, reply.predictions[0]
     refused = {"not_a_leaf", "poor_photo", "photos_disagree"} & set(reply.reasons)
     wrong_plant = {"unfamiliar_plant", "plant_mismatch"} & set(reply.reasons)
+    assert_one_distribution(reply)
     assert ("no disease detected" in said) == (reply.verdict == "healthy")
     assert "no sign of disease" not in said or sick < 0.2
     assert "early symptoms" not in said or sick >= 0.2
@@ -136,7 +158,10 @@ any_photo = st.tuples(
 
 
 @settings(max_examples=600)
-@given(st.lists(any_photo, min_size=1, max_size=3), st.sampled_from(["", "", "tomato", "orange"]))
+@given(
+    st.lists(any_photo, min_size=1, max_size=6),
+    st.sampled_from(["", "", "tomato", "orange", "other", "rice"]),
+)
 def test_no_message_contradicts_its_reply(answer, photos, plant):
     assert_true_to_its_numbers(answer(*photos, plant=plant), plant)
 
@@ -165,7 +190,8 @@ def test_a_doubtful_photo_is_set_aside_only_where_that_is_safe(
 @pytest.mark.parametrize("plant", ["", "orange"])
 def test_a_healthy_orange_leaf_is_no_other_plant(answer, plant):
     healthy = {"Orange___healthy": 15, SERVED[6]: 10}
-    assert answer((healthy, UNSURE), plant=plant).message_key.startswith("possible_disease")
+    assert answer((healthy, UNSURE), plant=plant).reasons == ["low_confidence"]
+    assert answer((healthy, WELL), plant=plant).message.startswith("No sign of disease.")
     both = answer((healthy, WELL), (ORANGE, SICK), plant=plant)
     assert ([photo.used for photo in both.photos], both.verdict) == ([True, True], "diseased")
 
@@ -180,6 +206,7 @@ def test_an_unnamed_problem_gets_no_name(answer, label):
 def test_photos_of_one_name_are_told_apart_by_number(answer):
     photos = (BLIGHT, SICK), (OTHER, SICK), (BLIGHT, SICK, 1)
     assert answer(*photos, plant="tomato", name="image.jpg").message == (
-        "Late blight on tomato. Set aside, as the plant is in doubt: #2 image.jpg. "
+        "Late blight on tomato. A problem that this model doesn't cover can look the same. "
+        "Set aside, as the plant is in doubt: #2 image.jpg. "
         "Set aside, as no clear leaf is shown: #3 image.jpg."
     )

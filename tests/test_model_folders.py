@@ -135,7 +135,7 @@ def test_a_calibration_file_may_set_just_some_keys(tmp_path):
     [
         ('{"temprature": 2}', "temprature"),
         ('{"temperature": 0}', "temperature"),
-        ('{"formatVersion": 2}', "formatVersion"),
+        ('{"formatVersion": 3}', "formatVersion"),
         ('{"temperatureWeights": {"mood": 1}}', "lacks: mood"),
         ("{", "JSON"),
     ],

@@ -5,12 +5,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
+from PIL import Image
 
-from leafcheck.confidence.belief import calibrate
 from leafcheck.confidence.params import CalibrationParams, LinearScore, ScopeScores
 from leafcheck.confidence.scaling import softmax
+from leafcheck.confidence.weighing import calibrate
 from leafcheck.diagnosis.pipeline import Pipeline
-from tests.models import colour_model, coloured
+from leafcheck.errors import InputError, PhotoTooLargeError
+from tests.models import COLOURS, colour_model, coloured
+from tests.pictures import saved
 
 LABELS = [
     "Rice___Blast",
@@ -70,17 +73,47 @@ def test_a_labelled_outside_class_counts_as_its_kind(pipeline):
 @given(arrays(np.float64, (2, 8), elements=st.floats(-20, 20)))
 def test_unfitted_chances_are_the_models_own(pipeline, logits):
     belief = calibrate(logits, {}, CalibrationParams(temperature=1), pipeline.classes)
-    assert belief.outside == pytest.approx(softmax(logits)[:, 2:])
-    assert belief.out_of_scope == pytest.approx(belief.outside.sum(axis=1), abs=1e-9)
+    own = softmax(logits)
+    assert belief.chances[:, :6] == pytest.approx(own[:, :6])
+    assert belief.not_a_leaf == pytest.approx(own[:, 6])
+    assert belief.out_of_scope == pytest.approx(own[:, 2:].sum(axis=1), abs=1e-9)
 
 
 def test_a_calibration_may_weigh_one_kind(pipeline):
     scores = ScopeScores(not_a_leaf=LinearScore(bias=np.log(3), weights={"notALeaf": 1}))
     belief = calibrate(np.zeros(8), {}, CalibrationParams(scope_scores=scores), pipeline.classes)
-    assert (belief.not_a_leaf, belief.other_plant) == pytest.approx((0.3, 0.3))
+    assert (belief.not_a_leaf, belief.out_of_scope) == pytest.approx((0.3, 0.8))
 
 
-def test_the_symptom_map_and_its_box(pipeline):
-    seen = pipeline.observe("", coloured(6, (900, 100)))
-    assert seen.output.symptoms == pytest.approx(np.ones((32, 32)))
-    assert seen.box == pytest.approx((0.375, 0, 0.625, 1))
+@pytest.mark.parametrize(("plant_id", "resembles"), [("other", None), ("RICE", "Rice___Blast")])
+def test_a_plant_that_isnt_covered_can_be_named(pipeline, plant_id, resembles):
+    plant = pipeline.classes.plant_index(plant_id)
+    for index, key in ((0, "diseased"), (4, "diseased"), (1, "no_symptoms")):
+        answer = pipeline.diagnose([pipeline.observe("", coloured(index))], plant)
+        assert (answer.reasons, answer.confidence.label) == (["unfamiliar_plant"], "low")
+        assert answer.message_key == f"uncovered_plant_{key}"
+        assert "greening" not in answer.message
+        named = answer.outside_class and answer.outside_class.class_name
+        assert named == (resembles if index == 0 else None)
+
+
+def test_an_unknown_plant_is_told_the_nearest_and_other(pipeline):
+    with pytest.raises(InputError, match=r"nearest is 'tomato'\. Use 'other'"):
+        pipeline.classes.plant_index("tomatoe")
+
+
+@pytest.mark.parametrize("turn", [None, Image.Transpose.ROTATE_90])
+def test_a_long_photo_is_seen_whole_and_its_sick_end_speaks(pipeline, turn):
+    picture = Image.new("RGB", (900, 100), COLOURS[1])
+    picture.paste(COLOURS[6], (0, 0, 225, 100))  # no leaf at one end
+    picture.paste(COLOURS[4], (675, 0, 900, 100))
+    seen = pipeline.observe("", saved(picture.transpose(turn) if turn else picture, "PNG"))
+    assert pipeline.diagnose([seen]).predictions[0].class_name == LABELS[4]
+    cells = np.rot90(seen.output.symptoms, -1) if turn else seen.output.symptoms
+    assert (seen.box, cells.shape) == ((0, 0, 1, 1), (32, 128))
+    assert cells[16, 16::32] == pytest.approx([1, 1 / 3, 1 / 3, 2 / 3])
+
+
+def test_a_photo_that_is_longer_still_is_refused(pipeline):
+    with pytest.raises(PhotoTooLargeError, match="at most 9 times as long"):
+        pipeline.observe("", coloured(1, (901, 100)))

@@ -9,10 +9,9 @@ from typing import Annotated
 import typer
 
 from leafcheck.errors import InputError, LeafcheckError
-from leafcheck.fitting.labels import LAB_SOURCE
 from training import published
 from training.calibration import calibrate_folder, store_examples
-from training.export import export
+from training.export import export, finish
 from training.finetune import finetune
 from training.photos import Photo, prepared_photos
 from training.recipe import SHIPPED_RECIPE, Recipe
@@ -47,16 +46,21 @@ def train(
         photo for photo in listed if photo.split != "test" and photo.source not in recipe.test_only
     ]
     taught = [one for one in usable if one.split == "train" and recipe.source(one.source).share]
-    held_out = sorted(set(usable) - set(taught), key=lambda photo: photo.path)
-    if not (taught and {photo.source for photo in held_out} - {LAB_SOURCE}):
-        raise InputError("Training photos, and field photos to calibrate on, are both needed.")
+    # A farm that was trained on flatters, as its camera and ground give the label away.
+    flattering = {photo.source for photo in taught} - set(recipe.calibration.varied_sources)
+    fair = {photo for photo in usable if photo.source not in flattering} - set(taught)
+    if not (taught and fair):
+        raise InputError(
+            "Training photos are needed, and photos to calibrate on: of a source that isn't "
+            "trained on, or of one of the recipe's varied_sources."
+        )
 
     folder = RunFolder(run, recipe, taught)
     sampler = Sampler(taught, Taxonomy(taught), recipe)
     network = finetune(sampler, recipe, folder.checkpoint)
-    export(network, sampler, recipe, folder.model, version=run.resolve().name)
-    flattering = {photo.source for photo in taught} - set(recipe.export.varied_sources)
-    calibrate_folder(folder.model, held_out, flattering)
+    neighbours = finish(network, sampler, recipe, folder.neighbours)
+    export(network, neighbours, sampler, recipe, folder.model, version=run.resolve().name)
+    calibrate_folder(folder.model, sorted(fair, key=lambda one: one.path), recipe.calibration)
     store_examples(folder.model, sampler)
     _write_table(run / "test.tsv", (photo for photo in listed if photo.split == "test"))
     print(f"Serve it with: leafcheck serve --model {folder.model}")

@@ -18,6 +18,7 @@ from training.graph import Graph
 from training.neighbours import Neighbours
 from training.network import Network, worst_patches
 from training.recipe import Recipe
+from training.run_folder import save
 from training.samples import Sampler
 from training.taxonomy import Taxonomy
 
@@ -26,16 +27,30 @@ _SIGNALS = ["sick", "damage"]
 
 
 @torch.no_grad()
-def export(network: Network, sampler: Sampler, recipe: Recipe, folder: Path, version: str) -> None:
-    taxonomy, settings = sampler.taxonomy, recipe.export
-    published = Network(recipe.backbone, taxonomy).backbone
+def finish(network: Network, sampler: Sampler, recipe: Recipe, kept_at: Path) -> Neighbours:
+    """Make the recipe's adjustments to the network, and find its neighbours, unless kept before."""
+    settings = recipe.export
+    published = Network(recipe.backbone, sampler.taxonomy).backbone
     network.move_towards(published.parameters(), settings.published_share)
     network.symptom.bias.add_(settings.symptom_offset)
     for tensor in network.problem.parameters():
         tensor.mul_(settings.problem_scale)
     network.kept_share = settings.kept_share
-    pooled, allowed = _described(network, sampler, recipe)
+    if not kept_at.exists():
+        save(vars(Neighbours.fit(*_described(network, sampler, recipe))), kept_at)
+    return Neighbours(**torch.load(kept_at))
 
+
+@torch.no_grad()
+def export(
+    network: Network,
+    neighbours: Neighbours,
+    sampler: Sampler,
+    recipe: Recipe,
+    folder: Path,
+    version: str,
+) -> None:
+    taxonomy, settings = sampler.taxonomy, recipe.export
     typical = _batches(sampler, recipe, _TYPICAL_BATCHES)
     graph, pixels = Graph(settings.size_px), torch.cat([batch.pixels for batch in typical])
     class_token, patches, stand_ins = FastBackbone(graph, network.cpu(), pixels).add()
@@ -44,14 +59,12 @@ def export(network: Network, sampler: Sampler, recipe: Recipe, folder: Path, ver
     map_shape = [1, *[network.side(settings.size_px)] * 2]
     cells = graph("Reshape", graph("Gather", symptoms, stand_ins, axis=1), map_shape)
 
-    centre, spread = pooled.mean(0), pooled.std(0) + 1e-6
-    standardised = graph("Div", graph("Sub", features, centre), spread)
-    neighbours = Neighbours.fit((pooled - centre) / spread, allowed)
+    standardised = graph("Div", graph("Sub", features, neighbours.mean), neighbours.spread)
     vote = neighbours.add_vote(graph, standardised, settings.neighbours_weight)
     outputs = {
         "logits": (graph("Add", logits, vote), [1, len(taxonomy.names)]),
         "signals": (signals, [1, len(_SIGNALS)]),
-        "embedding": (graph("LpNormalization", standardised), [1, len(centre)]),
+        "embedding": (graph("LpNormalization", standardised), [1, len(neighbours.mean)]),
         "symptoms": (cells, map_shape),
     }
     manifest = _manifest(taxonomy, recipe, version)

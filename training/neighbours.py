@@ -12,30 +12,35 @@ from torch.nn import functional
 from training.graph import Graph
 
 _DIMENSIONS, _CENTRES = 256, 3000
-_NARROWNESS, _RIDGE = 3.0, 0.05
+NARROWNESS, _RIDGE = 3.0, 0.05
 
 
 @dataclass(frozen=True)
 class Neighbours:
+    mean: Tensor  # (features,)
+    spread: Tensor  # (features,)
     axes: Tensor  # (features, dimensions)
     centres: Tensor  # (centres, dimensions), of unit length
     weights: Tensor  # (centres, classes)
 
     @classmethod
-    def fit(cls, features: Tensor, allowed: Tensor) -> "Neighbours":
-        """`features` are standardised."""
+    def fit(cls, pooled: Tensor, allowed: Tensor) -> "Neighbours":
+        mean, spread = pooled.mean(0), pooled.std(0) + 1e-6
+        features = (pooled - mean) / spread
         axes = torch.linalg.eigh(features.T.cov()).eigenvectors[:, -_DIMENSIONS:]
         points = functional.normalize(features @ axes)
         order = torch.randperm(len(points), generator=torch.Generator().manual_seed(0))
         centres = points[order[:_CENTRES]]
-        near, between = ((_NARROWNESS * (rows @ centres.T - 1)).exp() for rows in (points, centres))
+        near, between = ((NARROWNESS * (rows @ centres.T - 1)).exp() for rows in (points, centres))
         normal = (near.T @ near).double() + _RIDGE * between + 1e-4 * torch.eye(len(centres))
         targets = near.T @ (allowed / allowed.sum(1, keepdim=True))
-        return cls(axes, centres, torch.linalg.solve(normal, targets.double()).float())
+        return cls(
+            mean, spread, axes, centres, torch.linalg.solve(normal, targets.double()).float()
+        )
 
-    def add_vote(self, graph: Graph, features: str, weight: float) -> str:
+    def add_vote(self, graph: Graph, standardised: str, weight: float) -> str:
         """Near `weight` for the class of the photo's neighbours, and near 0 for the others."""
-        point = graph("LpNormalization", graph("MatMul", features, self.axes))
-        scaled_cosines = graph("MatMul", point, _NARROWNESS * self.centres.T)
-        near = graph("Exp", graph("Sub", scaled_cosines, torch.tensor(_NARROWNESS)))
+        point = graph("LpNormalization", graph("MatMul", standardised, self.axes))
+        scaled_cosines = graph("MatMul", point, NARROWNESS * self.centres.T)
+        near = graph("Exp", graph("Sub", scaled_cosines, torch.tensor(NARROWNESS)))
         return graph("MatMul", near, weight * self.weights)

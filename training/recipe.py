@@ -2,7 +2,7 @@
 
 import tomllib
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from pydantic import (
     BaseModel,
@@ -48,7 +48,12 @@ class Export(_Table):
     problem_scale: PositiveFloat  # of the logits that choose between one plant's problems
     samples: PositiveInt  # varied and composed ones, that join the photos as neighbours
     neighbours_weight: NonNegativeFloat
+
+
+class Calibration(_Table):
     varied_sources: list[str]  # each photo is from another place, so training flatters them little
+    error_rate: float = Field(gt=0, le=0.5)
+    start: dict[str, Any]  # keys of a calibration file
 
 
 class Source(_Table):
@@ -68,6 +73,7 @@ class Recipe(_Table):
     backbone: Backbone
     phases: list[Phase] = Field(min_length=1)  # the model is the mean of the last one's weights
     export: Export
+    calibration: Calibration
     test_only: list[str]  # sources that may decide nothing in the model folder
     sources: dict[str, Source]
     composed: dict[Composition, NonNegativeFloat]

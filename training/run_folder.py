@@ -14,6 +14,11 @@ from training.recipe import Recipe
 class RunFolder:
     def __init__(self, path: Path, recipe: Recipe, photos: Sequence[Photo]) -> None:
         self.path, self.checkpoint, self.model = path, path / "checkpoint.pt", path / "model"
+        # Slow to find, and decided by the weights and these alone.
+        seen = recipe.export.model_dump(
+            include={"size_px", "kept_share", "published_share", "samples"}
+        )
+        self.neighbours = path / f"neighbours-{'-'.join(map(str, seen.values()))}.pt"
         fingerprint, record = _fingerprint(recipe, photos), path / "fingerprint"
         path.mkdir(parents=True, exist_ok=True)
         if not any(path.iterdir()):
@@ -33,7 +38,9 @@ def save(state: Mapping[str, object], path: Path) -> None:
 
 def _fingerprint(recipe: Recipe, photos: Sequence[Photo]) -> str:
     """Of all that decides the weights."""
-    digest = hashlib.sha256(recipe.model_dump_json(exclude={"name", "export"}).encode())
+    digest = hashlib.sha256(
+        recipe.model_dump_json(exclude={"name", "export", "calibration"}).encode()
+    )
     for photo in photos:
         digest.update(repr((photo.source, photo.label, photo.detail)).encode())
         digest.update(photo.path.read_bytes())

@@ -23,7 +23,7 @@ def evaluate(
     plant_column: options.PlantColumn = None,
 ) -> None:
     """Measure accuracy and calibration on labelled photos."""
-    from leafcheck.cli.labelled import observe, print_figures, read_labelled
+    from leafcheck.cli.labelled import print_figures, untaught_photos
     from leafcheck.confidence.params import CalibrationParams
     from leafcheck.diagnosis.workers import Workers
     from leafcheck.fitting import evaluation
@@ -32,12 +32,10 @@ def evaluate(
 
     if report:
         check_writable(report, labelled)
-    workers = Workers(options.settings_with(model=model, calibration=calibration))
-    pipeline, reading = (
-        workers.pipeline,
-        Reading(Columns(path_column, label_column, plant_column), plant),
-    )
-    examples, read = observe(read_labelled(labelled, pipeline.classes, reading), workers)
+    settings = options.settings_with(model=model, calibration=calibration)
+    workers, columns = Workers(settings), Columns(path_column, label_column, plant_column)
+    examples, read = untaught_photos(labelled, Reading(columns, plant), workers, settings.model)
+    pipeline = workers.pipeline
     data, sources = examples.dataset(pipeline.classes), [photo.source for photo in read.photos]
     answers, defaults = data.answers(pipeline.params), data.answers(CalibrationParams())
     result = evaluation.evaluate(answers, defaults, sources, pipeline.model_name, read.notes)
@@ -46,8 +44,8 @@ def evaluate(
         print(result.model_dump_json(indent=2))
     else:
         for group in result.groups:
-            columns = {"Value (95% interval)": group.figures, "With defaults": group.with_defaults}
-            print_figures(group.name, columns)
+            both = {"Value (95% interval)": group.figures, "With defaults": group.with_defaults}
+            print_figures(group.name, both)
         for title, per_class in result.class_tables().items():
             print_figures(title, {"Top-1 accuracy": per_class})
     for warning in result.warnings:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,8 @@ from leafcheck.diagnosis.workers import Workers
 from leafcheck.errors import InputError, PhotoError
 from leafcheck.fitting.evaluation import TITLES, Figures, formatted
 from leafcheck.fitting.examples import Examples
-from leafcheck.fitting.labels import LabelledPhoto, Reading, read_labels
+from leafcheck.fitting.labels import LabelledPhoto, Reading, checksum, read_labels
+from leafcheck.fitting.learnt_folder import taught_photos
 from leafcheck.model.classes import Classes
 
 
@@ -34,23 +36,52 @@ def read_labelled(location: Path, classes: Classes, reading: Reading) -> Labelle
     return Labelled(photos, skipped, notes)
 
 
+def untaught_photos(
+    location: Path, reading: Reading, workers: Workers, model_folder: Path
+) -> tuple[Examples, Labelled]:
+    """Those that can judge the model. A label that it lacks counts as out of scope."""
+    classes = workers.pipeline.classes
+    examples, read = observe(
+        read_labelled(location, classes, replace(reading, takes_new_labels=True)), workers
+    )
+    notes, kept = [], np.full(len(examples), True)
+    if lacking := [name for name in np.unique(examples.labels) if not classes.find(name)]:
+        notes.append(f"Counted as out of scope, as the model lacks them: {'; '.join(lacking)}.")
+    if taught := taught_photos(model_folder, workers.pipeline.model):
+        kept = ~examples.are_among(taught)
+    if not kept.any():
+        raise InputError(
+            "The model was taught all of these photos, so they can't show how it fares on new "
+            "ones. Use other photos, or the cross-validated figures that `leafcheck learn` printed."
+        )
+    if not kept.all():
+        notes.append(f"Photos left out because the model was taught them: {(~kept).sum()}.")
+    for text in notes:
+        note(text)
+    photos = list(compress(read.photos, kept))
+    return examples[kept], replace(read, photos=photos, notes=read.notes + notes)
+
+
 def observe(labelled: Labelled, workers: Workers) -> tuple[Examples, Labelled]:
     """The model's outputs, and the photos that gave them."""
-    photos, outputs, readable = labelled.photos, [], []
+    photos, seen, readable = labelled.photos, [], []
     results = with_progress(workers.observe_files(photo.path for photo in photos), len(photos))
     for (path, result), photo in zip(results, photos, strict=True):
         if isinstance(result, PhotoError):
             note(f"Skipped {path}: it {result}.")
         else:
-            outputs.append(replace(result.output, symptoms=None))
+            seen.append(replace(result, output=replace(result.output, symptoms=None)))
             readable.append(photo)
     if not readable:
         raise InputError("None of the labelled photos could be read.")
     unread = len(photos) - len(readable)
     notes = labelled.notes + [f"Unreadable photos skipped: {unread}."] * bool(unread)
-    examples = Examples.of([photo.shows.class_name for photo in readable], outputs)
-    groups = np.array([photo.group for photo in readable])
-    return replace(examples, groups=groups), replace(labelled, photos=readable, notes=notes)
+    examples = replace(
+        Examples.of_files([photo.shows.class_name for photo in readable], seen),
+        groups=np.array([photo.group for photo in readable]),
+        checksums=np.array([checksum(photo.path) for photo in readable]),
+    )
+    return examples, replace(labelled, photos=readable, notes=notes)
 
 
 def print_figures(title: str, columns: dict[str, Figures]) -> None:

@@ -1,115 +1,115 @@
-"""What is believed about a photo once its model outputs are calibrated."""
+"""What is believed about a photo: one distribution, of which every figure is a reading."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from leafcheck.confidence.params import CalibrationParams, LinearScore, ScopeScores
-from leafcheck.confidence.scaling import Floats, logits_of, sigmoid, softmax
-from leafcheck.confidence.signals import KIND_SIGNALS, Signals, weighted, with_derived_signals
+from leafcheck.confidence.params import CalibrationParams
+from leafcheck.confidence.scaling import Floats
 from leafcheck.model.classes import Classes
-
-_WIDEST_TEMPERATURE_FACTOR = 4.0
-_DAMAGE_SOFTNESS = 0.06
 
 
 @dataclass(frozen=True)
 class Belief:
-    """For one photo, or for many along a first axis. All but the temperature are probabilities."""
+    """For one photo, or for many along a first axis."""
 
     classes: Classes
-    in_scope: Floats  # (served classes,), given that the photo is in scope
-    outside: Floats  # (outside classes,)
-    temperature: Floats
-    disease: Floats
+    leaf: Floats  # the chance of each of classes.outcomes, if the photo shows a leaf
     not_a_leaf: Floats
-    other_plant: Floats
-    other_disease: Floats
-    hopeless: Floats  # too blurred, dark or compressed to judge
-    mismatch: Floats  # not the plant that the user named
-    disagreement: Floats  # photos of different plants
+    poor_photo: Floats  # the chance that it is too blurred, dark or compressed to judge
+    temperature: Floats
+    named: int | None = None  # the grower's plant, as a position in classes.outcomes.plant_ids
+    photos_disagree: bool = False
+
+    def __getitem__(self, rows: int | list[int]) -> "Belief":
+        return replace(
+            self,
+            leaf=self.leaf[rows],
+            not_a_leaf=self.not_a_leaf[rows],
+            poor_photo=self.poor_photo[rows],
+            temperature=self.temperature[rows],
+        )
+
+    @cached_property
+    def chances(self) -> Floats:
+        """Of each outcome, less the chance that the photo can't show any."""
+        usable: Floats = (1 - self.not_a_leaf) * (1 - self.poor_photo)
+        return self.leaf * usable[..., None]
+
+    @property
+    def served(self) -> Floats:
+        """In the order of `probabilities`, which rounding can tie when all are out of scope."""
+        return self.leaf[..., : len(self.classes)]
 
     @cached_property
     def out_of_scope(self) -> Floats:
-        covered = 1 - self.not_a_leaf - self.other_plant - self.other_disease
-        answerable = (1 - self.hopeless) * (1 - self.mismatch) * (1 - self.disagreement)
-        return np.clip(1 - covered * answerable, 0, 1)
+        return np.clip(1 - self.chances[..., : len(self.classes)].sum(axis=-1), 0, 1)
 
     @cached_property
     def probabilities(self) -> Floats:
-        out_of_scope = self.out_of_scope[..., None]
-        return (1 - out_of_scope) * self.in_scope + out_of_scope / len(self.classes)
+        count = len(self.classes)
+        return np.minimum(self.chances[..., :count] + self.out_of_scope[..., None] / count, 1)
 
-    def __getitem__(self, rows: int | list[int]) -> "Belief":
-        return self.mapped(lambda column: column[rows])
+    @cached_property
+    def disease(self) -> Floats:
+        return np.minimum(self.leaf @ self.classes.outcomes.is_sick, 1)
 
-    def mapped(self, change: Callable[[Floats], Floats]) -> "Belief":
-        """With each array changed alike."""
-        return Belief(self.classes, *(change(getattr(self, one.name)) for one in fields(self)[1:]))
+    @property
+    def other_plant(self) -> Floats:
+        """The chance that the leaf is of no covered plant, or not of the named one."""
+        chance: Floats = self.leaf @ ~self.classes.outcomes.is_covered
+        return chance
 
+    @property
+    def other_disease(self) -> Floats:
+        chance: Floats = self.leaf @ self.classes.outcomes.is_other_disease
+        return chance
 
-def calibrate(
-    logits: Floats, signals: Signals, params: CalibrationParams, classes: Classes
-) -> Belief:
-    """`logits` is (..., served and outside classes), and each signal is (...)."""
-    signals = with_derived_signals(logits, signals, classes)
-    zero = np.zeros(logits.shape[:-1])
+    @property
+    def names_uncovered_plant(self) -> bool:
+        return self.named is not None and self.named >= len(self.classes.plant_ids)
 
-    reach = np.log(_WIDEST_TEMPERATURE_FACTOR)
-    log_factor = np.clip(weighted(params.temperature_weights, signals), -reach, reach)
-    temperature = params.temperature * np.exp(log_factor)
+    def with_disease(self, disease: ArrayLike) -> "Belief":
+        """Move chance between each plant's healthy and sick classes, until the sick sum to this."""
+        outcomes = self.classes.outcomes
+        totals, wanted = outcomes.totals(self.leaf), _states(disease)[..., None, :]
+        now = totals.sum(axis=-2, keepdims=True)
+        leaving = totals * np.maximum(now - wanted, 0) / np.maximum(now, 1e-300)
+        return replace(
+            self, leaf=outcomes.rescaled(self.leaf, totals - leaving + leaving[..., ::-1])
+        )
 
-    if score := params.disease_score:
-        disease = sigmoid(score.bias + weighted(score.weights, signals))
-    else:
-        telling = classes.shows_disease | classes.shows_health
-        shares = softmax(logits[..., telling], temperature)
-        disease = np.minimum(shares[..., classes.shows_disease[telling]].sum(axis=-1), 1)
+    def doubting_plant(self, trust: ArrayLike) -> "Belief":
+        """The leaf is of some other plant with the chance 1 − `trust`, and as sick as before."""
+        outcomes, trust = self.classes.outcomes, np.asarray(trust)[..., None]
+        leaf = trust * self.leaf
+        leaf[..., outcomes.plain[outcomes.another_plant]] += (1 - trust) * _states(self.disease)
+        return replace(self, leaf=leaf)
 
-    hopeless = zero
-    if "damage" in signals:
-        hopeless = sigmoid((signals["damage"] - params.poor_photo_threshold) / _DAMAGE_SOFTNESS)
-
-    kinds = _kind_chances(signals, params.scope_scores or ScopeScores(), classes)
-    outside = logits[..., len(classes) :].astype(np.float64)
-    for kind in classes.kinds:
-        own = classes.outside_kinds == kind
-        chance = kinds[kind] * (1 - hopeless)
-        outside[..., own] = chance[..., None] * softmax(outside[..., own], temperature)
-    return Belief(
-        classes,
-        in_scope=softmax(logits[..., : len(classes)], temperature),
-        outside=outside,
-        temperature=temperature,
-        disease=disease,
-        not_a_leaf=kinds[0],
-        other_plant=kinds[1],
-        other_disease=kinds[2],
-        hopeless=hopeless,
-        mismatch=zero,
-        disagreement=zero,
-    )
-
-
-def _kind_chances(signals: Signals, scores: ScopeScores, classes: Classes) -> Floats:
-    """(kinds, ...): the chance of each way of being out of scope."""
-    odds = [weighted({}, signals)]
-    for kind, fitted in enumerate(scores.in_order()):
-        own = LinearScore(weights={KIND_SIGNALS[kind]: 1}) if kind in classes.kinds else None
-        score = fitted or own
-        odds.append(score.bias + weighted(score.weights, signals) if score else odds[0] - np.inf)
-    return np.moveaxis(softmax(np.stack(odds, axis=-1)), -1, 0)[1:]
+    def naming(self, plant: int | None, params: CalibrationParams) -> "Belief":
+        """Take the grower's word for the plant. It is no evidence about the leaf's health."""
+        if plant is None:
+            return self
+        outcomes = self.classes.outcomes
+        before = outcomes.totals(self.leaf)
+        totals = np.zeros_like(before)
+        totals[..., plant, :] = _states(self.disease)
+        # Symptoms that look like another plant's disease say little about which of its own it has.
+        familiar = np.sqrt(np.minimum(before[..., plant, 1] / np.maximum(self.disease, 1e-300), 1))
+        totals[..., plant, 1] *= familiar
+        leaf = outcomes.rescaled(self.leaf, totals)
+        leaf[..., outcomes.plain[plant, 1]] += (1 - familiar) * self.disease
+        believed = replace(self, leaf=leaf, named=plant)
+        if believed.names_uncovered_plant:
+            return believed
+        support = before[..., plant, :].sum(axis=-1)
+        against = params.plant_mismatch_threshold * np.maximum(1 - support, 0)
+        return believed.doubting_plant(support / (support + against))
 
 
-def narrow_to_plant(belief: Belief, plant: int, params: CalibrationParams) -> Belief:
-    """Keep one plant's classes, and doubt the answer as far as the photo disputes the hint.
-
-    The chance of disease is left alone: a plant's name is no evidence about its health.
-    """
-    own = belief.classes.plant_classes[plant]
-    support = belief.in_scope[..., own].sum(axis=-1)
-    against = params.plant_mismatch_threshold * np.maximum(1 - support, 0)
-    narrowed = softmax(np.where(own, logits_of(belief.in_scope), -np.inf))
-    return replace(belief, in_scope=narrowed, mismatch=against / (support + against))
+def _states(disease: ArrayLike) -> Floats:
+    """(..., 2): the chance of health, and of disease."""
+    sick = np.asarray(disease, np.float64)
+    return np.stack([1 - sick, sick], axis=-1)

@@ -5,6 +5,7 @@ from enum import StrEnum
 
 import numpy as np
 
+from leafcheck.confidence.belief import Belief
 from leafcheck.confidence.params import CalibrationParams
 from leafcheck.confidence.scaling import Floats, logits_of
 
@@ -32,14 +33,13 @@ def adjusted_confidence(probabilities: Floats, params: CalibrationParams) -> Flo
 
 
 def confidence_label(adjusted: float, is_healthy: bool, params: CalibrationParams) -> Label:
-    healthy_high = params.confidence_high_healthy if is_healthy else 0
-    if adjusted >= max(params.confidence_high, healthy_high):
+    if adjusted >= (params.confidence_high_healthy if is_healthy else params.confidence_high):
         return Label.HIGH
     return Label.MEDIUM if adjusted >= params.confidence_medium else Label.LOW
 
 
-def plausible_classes(probabilities: Floats, threshold: float) -> list[int]:
+def plausible_classes(belief: Belief, threshold: float) -> list[int]:
     """Likeliest first, and never empty."""
-    count = max(1, int((probabilities >= threshold).sum()))
-    classes: list[int] = np.argsort(-probabilities, kind="stable")[:count].tolist()
+    count = max(1, int((belief.probabilities >= threshold).sum()))
+    classes: list[int] = np.argsort(-belief.served, kind="stable")[:count].tolist()
     return classes

@@ -1,7 +1,7 @@
 """Every number that turns model outputs into an answer. The defaults suit an uncalibrated model."""
 
 from enum import StrEnum
-from typing import Literal, Self
+from typing import Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
@@ -53,15 +53,17 @@ class ScopeScores(Schema):
 
 
 class Fit(Schema):
-    """One run of `leafcheck calibrate`."""
+    """One run of training, `leafcheck calibrate` or `leafcheck learn`."""
 
     source: str
     """The name of the folder or table of photos."""
     photos: int
     mistakes: int
     """In-scope photos whose top class was wrong."""
-    error_rate: float
-    """The share of wrong `high` answers that was asked for."""
+    asked_error_rate: float | None = None
+    """The share of wrong `high` disease names that was asked for."""
+    error_rate: float | None
+    """At 90% confidence, at most this share of them is wrong. Null if the photos gave no bound."""
     fitted: list[str]
     """The keys that it set."""
 
@@ -69,7 +71,7 @@ class Fit(Schema):
 class CalibrationParams(SeriesParams):
     model_config = ConfigDict(extra="forbid")
 
-    format_version: Literal[1] = 1
+    format_version: Literal[2] = 2
     model_fingerprint: str | None = None
     """The model, labels and preprocessing that these values were fitted for."""
     calibrated: bool = False
@@ -88,16 +90,16 @@ class CalibrationParams(SeriesParams):
     entropy_weight: Probability = 0.3
     """The share of `entropyConfidence` in `adjusted`."""
     confidence_high: Probability = 0.65
-    """The label is `high` from this `adjusted` confidence."""
+    """A disease is labelled `high` from this `adjusted` confidence."""
     confidence_high_healthy: Probability = 0.75
-    """The same for a healthy top class; `confidenceHigh` applies where it is stricter."""
+    """The same for a healthy top class."""
     confidence_medium: Probability = 0.35
     """The label is `medium` from this `adjusted` confidence."""
     plausible_threshold: Probability = 0.1
     """`plausibleClasses` holds the top class and every class at least this likely."""
 
     disease_score: LinearScore | None = None
-    """Gives `diseaseProbability`; without it, that is the disease classes' mass."""
+    """The chance that the sick classes are scaled to; without it, they keep their own."""
     diseased_threshold: Probability = 0.7
     """The verdict is `diseased` from this `diseaseProbability`."""
     diseased_threshold_no_healthy_class: Probability = 0.9
@@ -136,6 +138,24 @@ class CalibrationParams(SeriesParams):
         if self.healthy_threshold > self.diseased_threshold:
             raise ValueError("healthyThreshold must not be above diseasedThreshold")
         return self
+
+    def overlaid(self, keys: dict[str, Any]) -> Self:
+        """With the keys of a calibration file. One that states no version is of format 1."""
+        if keys.get("formatVersion", 1) != 1:
+            return self.model_validate(self.model_dump() | keys)
+        read = self.overlaid(keys | {"formatVersion": 2})
+        # In format 1, the diseases' threshold also bound healthy classes, and a fit recorded the
+        # error rate that was asked for, whether or not its photos supported it.
+        changes: dict[str, Any] = {}
+        if keys.keys() & {"confidenceHigh", "confidenceHighHealthy"}:
+            stricter = max(read.confidence_high, read.confidence_high_healthy)
+            changes["confidence_high_healthy"] = stricter
+        if "fittedOn" in keys:
+            changes["fitted_on"] = [
+                fit.model_copy(update={"asked_error_rate": fit.error_rate, "error_rate": None})
+                for fit in read.fitted_on
+            ]
+        return read.model_copy(update=changes)
 
     def signal_names(self) -> set[str]:
         scores = [self.disease_score, *(self.scope_scores.in_order() if self.scope_scores else ())]

@@ -8,7 +8,7 @@ import numpy as np
 from leafcheck.confidence.belief import Belief
 from leafcheck.confidence.params import CalibrationParams
 from leafcheck.confidence.scaling import Floats, logits_of, softmax
-from leafcheck.confidence.verdict import DOUBTFUL, UNUSABLE, Decision, unserved_health
+from leafcheck.confidence.verdict import DOUBTFUL, UNUSABLE, Decision
 
 _SAME_PHOTO_SIMILARITY = 0.95
 _CLEAR_PLANT = 0.7
@@ -37,7 +37,7 @@ def pool(photos: Belief, embeddings: Floats, params: CalibrationParams) -> Belie
     shares = _distinct_shares(embeddings, params)
     # Each further photo is another chance that one is misnamed, so more doubt is needed.
     if _least_agreement(photos) * max(1, shares.sum() - 1) < params.disagreement_threshold:
-        return replace(_mean(photos, shares), disagreement=np.array(0.5))
+        return replace(_mean(photos, shares).doubting_plant(0.5), photos_disagree=True)
 
     # A plant is sick if any leaf is, and its healthy leaves don't help to name the disease.
     sick = photos.disease >= params.diseased_threshold
@@ -48,11 +48,10 @@ def pool(photos: Belief, embeddings: Floats, params: CalibrationParams) -> Belie
     say = shares * (1 - photos.out_of_scope + 1e-6)
     distinct_photos = max(1.0, say.sum() ** 2 / (say**2 / np.maximum(shares, 1e-9)).sum())
     sharpening = distinct_photos**params.pooling_exponent
-    in_scope = softmax(np.average(logits_of(photos.in_scope), 0, say) * sharpening)
+    agreed = softmax(np.average(logits_of(photos.served), 0, say) * sharpening)
+    leaf = np.concatenate([mean.served.sum() * agreed, mean.leaf[len(agreed) :]])
     disease = photos.disease.max() if (photos.disease >= 0.5).any() else mean.disease
-    return replace(
-        mean, in_scope=in_scope, disease=disease, temperature=mean.temperature / sharpening
-    )
+    return replace(mean, leaf=leaf, temperature=mean.temperature / sharpening).with_disease(disease)
 
 
 def _distinct_shares(embeddings: Floats, params: CalibrationParams) -> Floats:
@@ -65,13 +64,18 @@ def _distinct_shares(embeddings: Floats, params: CalibrationParams) -> Floats:
 
 
 def _mean(photos: Belief, weights: Floats) -> Belief:
-    return photos.mapped(lambda column: np.average(column, 0, weights))
+    return replace(
+        photos,
+        leaf=np.average(photos.leaf, 0, weights),
+        not_a_leaf=np.average(photos.not_a_leaf, 0, weights),
+        poor_photo=np.average(photos.poor_photo, 0, weights),
+        temperature=np.average(photos.temperature, 0, weights),
+    )
 
 
 def _least_agreement(photos: Belief) -> float:
     """The least chance that two photos, each clear about its plant, show the same one."""
-    covered = (photos.in_scope @ photos.classes.plant_classes.T) * (1 - photos.other_plant[:, None])
-    healthy = unserved_health(photos)
-    plants = np.column_stack([covered + healthy, photos.other_plant - healthy.sum(axis=1)])
+    each = photos.classes.outcomes.totals(photos.leaf).sum(axis=-1)
+    plants = np.column_stack([each[:, : len(photos.classes.plant_ids)], photos.other_plant])
     clear = plants[plants.max(axis=1) >= _CLEAR_PLANT]
     return float((clear @ clear.T).min(initial=1))

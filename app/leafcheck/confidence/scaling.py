@@ -28,6 +28,11 @@ def logits_of(probabilities: ArrayLike) -> Floats:
     return np.log(np.maximum(np.asarray(probabilities, np.float64), _SMALLEST_PROBABILITY))
 
 
+def are_probabilities(rows: Floats) -> bool:
+    """Rather than logits, which hardly ever sum to 1 with none below 0."""
+    return bool((rows >= 0).all() and np.allclose(rows.sum(axis=-1), 1, atol=0.02))
+
+
 def sigmoid(odds: ArrayLike) -> Floats:
     return 0.5 + 0.5 * np.tanh(np.asarray(odds, np.float64) / 2)
 

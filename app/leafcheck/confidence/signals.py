@@ -12,7 +12,7 @@ KIND_SIGNALS = ("notALeaf", "otherPlant", "otherDisease")  # in the order of KIN
 
 
 def with_derived_signals(logits: Floats, signals: Signals, classes: Classes) -> Signals:
-    served, outside = logits[..., : len(classes)], logits[..., len(classes) :]
+    served = logits[..., : len(classes)]
     probabilities = softmax(served)
     # Only a plant with both kinds of class says anything about health by its class.
     has_both = classes.plant_has_healthy & classes.plant_has_disease
@@ -24,7 +24,7 @@ def with_derived_signals(logits: Floats, signals: Signals, classes: Classes) -> 
         "plantOdds": log_odds((probabilities @ classes.plant_classes.T).max(axis=-1), 1e-3),
     }
     for kind in classes.kinds:
-        own = outside[..., classes.outside_kinds == kind]
+        own = logits[..., classes.scopes[1 + kind]]
         derived[KIND_SIGNALS[kind]] = log_sum_exp(own) - log_sum_exp(served)
     return {**derived, **signals}
 

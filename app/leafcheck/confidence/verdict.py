@@ -2,15 +2,10 @@
 
 from dataclasses import dataclass
 from enum import StrEnum
-from functools import lru_cache
-
-import numpy as np
 
 from leafcheck.confidence.belief import Belief
 from leafcheck.confidence.entropy import Label, adjusted_confidence, confidence_label
 from leafcheck.confidence.params import CalibrationParams
-from leafcheck.confidence.scaling import Floats
-from leafcheck.model.classes import Classes
 
 
 class Verdict(StrEnum):
@@ -46,12 +41,12 @@ class Decision:
 
 
 def decide(belief: Belief, params: CalibrationParams) -> Decision:
-    top = int(belief.probabilities.argmax())
+    top = int(belief.served.argmax())
     adjusted = float(adjusted_confidence(belief.probabilities, params))
     refusals = _refusals(belief, params)
     label = (
         Label.LOW
-        if Reason.NOT_A_LEAF in refusals
+        if Reason.NOT_A_LEAF in refusals or belief.names_uncovered_plant
         else confidence_label(adjusted, belief.classes[top].is_healthy, params)
     )
     verdict, reasons = (
@@ -60,33 +55,19 @@ def decide(belief: Belief, params: CalibrationParams) -> Decision:
     return Decision(verdict, reasons, top, adjusted, label)
 
 
-def unserved_health(belief: Belief) -> Floats:
-    """(..., plants): the part of `other_plant` that is a covered plant's healthy leaf.
-
-    Healthy orange is an outside class, but orange is no unfamiliar plant.
-    """
-    return belief.outside @ _healthy_outside_by_plant(belief.classes)
-
-
-@lru_cache(maxsize=8)
-def _healthy_outside_by_plant(classes: Classes) -> Floats:
-    plants = np.array([info.plant_id if info.is_healthy else "" for info in classes.outside], str)
-    return np.array(plants[:, None] == np.array(classes.plant_ids), float)
-
-
 def _refusals(belief: Belief, params: CalibrationParams) -> list[Reason]:
     unusable = {
         Reason.NOT_A_LEAF: belief.not_a_leaf > params.not_a_leaf_threshold,
-        Reason.POOR_PHOTO: belief.hopeless >= 0.5,
+        Reason.POOR_PHOTO: belief.poor_photo >= 0.5,
     }
-    foreign = belief.not_a_leaf + belief.other_plant - unserved_health(belief).sum()
-    wrong_plant = {
-        Reason.PHOTOS_DISAGREE: belief.disagreement >= 0.5,
-        Reason.UNFAMILIAR_PLANT: foreign > params.unfamiliar_plant_threshold,
-        Reason.PLANT_MISMATCH: belief.mismatch > 0.5,
-    }
-    checks = unusable if any(unusable.values()) else wrong_plant
-    return [reason for reason, applies in checks.items() if applies]
+    if reasons := [reason for reason, applies in unusable.items() if applies]:
+        return reasons
+    if belief.photos_disagree:
+        return [Reason.PHOTOS_DISAGREE]
+    if belief.named is not None and not belief.names_uncovered_plant:
+        return [Reason.PLANT_MISMATCH] if belief.other_plant > 0.5 else []
+    no_covered_plant = 1 - (1 - belief.not_a_leaf) * (1 - belief.other_plant)
+    return [Reason.UNFAMILIAR_PLANT] if no_covered_plant > params.unfamiliar_plant_threshold else []
 
 
 def _judge_health(

@@ -4,18 +4,21 @@ import base64
 import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from datetime import datetime
+from operator import itemgetter
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from pydantic import MISSING
 
-from leafcheck.confidence.belief import Belief, calibrate, narrow_to_plant
+from leafcheck.confidence.belief import Belief
 from leafcheck.confidence.entropy import entropy, entropy_confidence, plausible_classes
 from leafcheck.confidence.pooling import pool, rows_to_use
 from leafcheck.confidence.scaling import Floats
 from leafcheck.confidence.verdict import Decision, decide
+from leafcheck.confidence.weighing import calibrate
 from leafcheck.diagnosis.replies import (
     AppliedCalibration,
     Confidence,
@@ -27,10 +30,11 @@ from leafcheck.diagnosis.replies import (
     SymptomMap,
 )
 from leafcheck.images import decode
+from leafcheck.images.sketch import sketch_of
 from leafcheck.model.calibration import load_calibration
 from leafcheck.model.labels import ClassInfo
-from leafcheck.model.learnt import open_model
-from leafcheck.model.session import ModelOutput
+from leafcheck.model.learnt import open_model, settled
+from leafcheck.model.session import ModelOutput, signals_of
 from leafcheck.text.languages import Language, negotiate
 from leafcheck.text.messages import message, set_aside_notes
 from leafcheck.text.names import named
@@ -50,19 +54,12 @@ class Observation:
     inference_s: float
     taken_at: datetime | None = None
     preview: bytes | None = None
-
-
-def stacked(observations: Sequence[Observation]) -> tuple[Floats, dict[str, Floats]]:
-    """Logits and signals, with one row for each photo."""
-    outputs = [observation.output for observation in observations]
-    signals = {
-        name: np.array([out.signals[name] for out in outputs]) for name in outputs[0].signals
-    }
-    return np.array([out.logits for out in outputs]), signals
+    sketch: NDArray[np.int8] | None = None
 
 
 class Pipeline:
     def __init__(self, model_folder: Path, calibration: Path | None = None, cpus: int = 1) -> None:
+        model_folder = settled(model_folder)
         self.model = open_model(model_folder, cpus)
         self.classes = self.model.classes
         self.params = load_calibration(self.model, model_folder, calibration)
@@ -78,14 +75,16 @@ class Pipeline:
         is_alone: Callable[[], bool] = lambda: False,
         *,
         preview: bool = False,
+        sketched: bool = False,
     ) -> Observation:
         """The slow half, safe to call from several threads."""
         started = time.perf_counter()
         photo = decode(data, self.model.framing, preview=preview, reserve_memory=reserve_memory)
         decoded = time.perf_counter()
-        output = self.model.run(photo.pixels, alone=is_alone())
+        output = self._run(photo.pixels, alone=is_alone())
         times = decoded - started, time.perf_counter() - decoded
-        return Observation(filename, output, photo.box, *times, photo.taken_at, photo.preview)
+        extras = photo.taken_at, photo.preview, sketch_of(photo.pixels) if sketched else None
+        return Observation(filename, output, photo.box, *times, *extras)
 
     def diagnose(
         self,
@@ -96,26 +95,23 @@ class Pipeline:
         language: Language | None = None,
         symptom_map: bool = False,
     ) -> Diagnosis:
-        """One answer from photos of one plant; `plant` is a position in classes.plant_ids."""
-        language, plant_is_named = language or negotiate(), plant is not None
-
-        def hinted(belief: Belief) -> Belief:
-            return belief if plant is None else narrow_to_plant(belief, plant, self.params)
-
-        beliefs = calibrate(*stacked(observations), self.params, self.classes)
-        own_beliefs = [hinted(beliefs[row]) for row in range(len(observations))]
+        """One answer from photos of one plant; `plant` is from `classes.plant_index`."""
+        language = language or negotiate()
+        beliefs = self._beliefs([seen.output for seen in observations]).naming(plant, self.params)
+        own_beliefs = [beliefs[row] for row in range(len(observations))]
         decisions = [decide(own, self.params) for own in own_beliefs]
-        used = rows_to_use(decisions, beliefs.disease, plant_is_named=plant_is_named)
+        used = rows_to_use(decisions, beliefs.disease, plant_is_named=plant is not None)
         # With no usable photo, the first speaks for all: an average could pass for a leaf.
         rows = used or [0]
         embeddings = np.array([observations[row].output.embedding for row in rows])
-        belief = hinted(pool(beliefs[rows], embeddings, self.params))
+        belief = pool(beliefs[rows], embeddings, self.params)
 
-        decision, probabilities = decide(belief, self.params), belief.probabilities
+        decision = decisions[rows[0]] if len(rows) == 1 else decide(belief, self.params)
+        probabilities = belief.probabilities
         nats = float(entropy(probabilities))
-        likeliest = np.argsort(-probabilities, kind="stable")[:top_k]
+        likeliest = np.argsort(-belief.served, kind="stable")[:top_k]
         outside = _likely_outside(belief)
-        key = message_key(decision, belief, self.params, outside, plant_is_named=plant_is_named)
+        key = message_key(decision, belief, self.params, outside)
         set_aside = {row: own.reasons for row, own in enumerate(decisions) if row not in used}
         filenames = [observation.filename for observation in observations]
         notes = set_aside_notes(filenames, set_aside, language) if used else []
@@ -140,12 +136,32 @@ class Pipeline:
             disease_probability=float(belief.disease),
             out_of_scope_probability=float(belief.out_of_scope),
             outside_class=_outside_class(outside, belief, language) if outside else None,
-            plausible_classes=plausible_classes(probabilities, self.params.plausible_threshold),
+            plausible_classes=plausible_classes(belief, self.params.plausible_threshold),
             probabilities=probabilities.tolist(),
             photos=photos,
             inference_time_ms=1000 * sum(observation.inference_s for observation in observations),
             model=self.model_name,
         )
+
+    def _run(self, pixels: NDArray[np.uint8], *, alone: bool) -> ModelOutput:
+        """Of a long photo's parts, the likeliest to show a sick leaf speaks for the whole."""
+        frame = self.model.framing
+        axis, count = max(
+            enumerate((pixels.shape[0] // frame.height, pixels.shape[1] // frame.width)),
+            key=itemgetter(1),
+        )
+        parts = [self.model.run(part, alone=alone) for part in np.split(pixels, count, axis)]
+        if count == 1:
+            return parts[0]
+        beliefs = self._beliefs(parts)
+        usable = (beliefs.not_a_leaf < 0.5) & (beliefs.poor_photo < 0.5)
+        worst = parts[int(np.argmax(2 * usable + beliefs.disease))]
+        maps = [part.symptoms for part in parts if part.symptoms is not None]
+        return replace(worst, symptoms=np.concatenate(maps, axis) if maps else None)
+
+    def _beliefs(self, outputs: Sequence[ModelOutput]) -> Belief:
+        logits = np.array([output.logits for output in outputs])
+        return calibrate(logits, signals_of(outputs), self.params, self.classes)
 
 
 def _photo_result(
@@ -189,10 +205,12 @@ def _confidence(decision: Decision, probabilities: Floats, nats: float) -> Confi
 
 
 def _likely_outside(belief: Belief) -> ClassInfo | None:
-    likely = (belief.classes.outside[index] for index in np.flatnonzero(belief.outside > 0.5))
-    return next((info for info in likely if info.is_named), None)
+    outcomes = belief.classes.outcomes
+    likely = np.flatnonzero(belief.chances[: len(outcomes.classes)] > 0.5)
+    outside = (outcomes.classes[at] for at in likely if at >= len(belief.classes))
+    return next((info for info in outside if info.is_named), None)
 
 
 def _outside_class(info: ClassInfo, belief: Belief, language: Language) -> OutsideClass:
     fields = asdict(info) | named(info, language)
-    return OutsideClass(**fields, probability=belief.outside.max())
+    return OutsideClass(**fields, probability=min(1, belief.chances.max()))

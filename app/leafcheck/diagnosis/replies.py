@@ -99,7 +99,7 @@ class Diagnosis(Schema):
     confidence: Confidence
     calibration: AppliedCalibration
     disease_probability: float
-    """The chance that the leaf is sick, whatever the disease."""
+    """The chance that the leaf is sick: the sum of every disease's chance, served or not."""
     out_of_scope_probability: float
     """The chance that no class applies. It flattens every probability in the reply."""
     outside_class: OutsideClass | None

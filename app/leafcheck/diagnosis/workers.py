@@ -61,6 +61,7 @@ class Workers:
                 self._memory.reserve,
                 lambda: len(self._unfinished) <= 1,
                 preview=preview,
+                sketched=isinstance(photo, Path),  # only among files are copies looked for
             )
         except PhotoError as error:
             failure = error.without_traceback()

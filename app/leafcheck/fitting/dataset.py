@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from leafcheck.confidence.belief import Belief, calibrate
+from leafcheck.confidence.belief import Belief
 from leafcheck.confidence.entropy import plausible_classes
 from leafcheck.confidence.params import CalibrationParams
 from leafcheck.confidence.scaling import Floats
 from leafcheck.confidence.verdict import UNUSABLE, Reason, decide
+from leafcheck.confidence.weighing import calibrate
 from leafcheck.model.classes import Classes
 
 Mask = NDArray[np.bool_]
@@ -43,6 +44,8 @@ class Answers(Labelled):
     """One row a photo."""
 
     probabilities: Floats
+    adjusted: Floats
+    disease: Floats
     verdicts: NDArray[np.str_]
     confidence_labels: NDArray[np.str_]
     reasons: Mask  # (photos, members of Reason)
@@ -60,12 +63,20 @@ class Answers(Labelled):
         return raw
 
     @property
+    def high(self) -> Mask:
+        high: Mask = self.confidence_labels == "high"
+        return high
+
+    @property
+    def names_disease(self) -> Mask:
+        names: Mask = ~self.classes.is_healthy[self.probabilities.argmax(axis=1)]
+        return names
+
+    @property
     def mistaken(self) -> Mask:
         """A wrong class was named. A photo that was refused, or left open, isn't such a mistake."""
         refused = self.gave(*UNUSABLE, Reason.UNFAMILIAR_PLANT, Reason.UNFAMILIAR_SYMPTOMS)
-        claimed = (
-            self.in_scope | (self.verdicts != "uncertain") | (self.confidence_labels == "high")
-        )
+        claimed = self.in_scope | (self.verdicts != "uncertain") | self.high
         mistaken: Mask = ~self.right & claimed & ~refused
         return mistaken
 
@@ -96,12 +107,15 @@ class Dataset(Labelled):
 
     def answers(self, params: CalibrationParams) -> Answers:
         beliefs = self.beliefs(params)
-        decisions = [decide(beliefs[row], params) for row in range(len(self.labels))]
-        sets = [plausible_classes(row, params.plausible_threshold) for row in beliefs.probabilities]
+        each = [beliefs[row] for row in range(len(self.labels))]
+        decisions = [decide(belief, params) for belief in each]
+        sets = [plausible_classes(belief, params.plausible_threshold) for belief in each]
         return Answers(
             classes=self.classes,
             labels=self.labels,
             probabilities=beliefs.probabilities,
+            adjusted=np.array([decision.adjusted for decision in decisions]),
+            disease=beliefs.disease,
             verdicts=np.array([decision.verdict.value for decision in decisions]),
             confidence_labels=np.array([decision.label.value for decision in decisions]),
             reasons=np.array([[one in made.reasons for one in _REASONS] for made in decisions]),

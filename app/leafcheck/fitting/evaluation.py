@@ -15,6 +15,8 @@ from leafcheck.schema import Schema
 Figures = dict[str, Figure]
 
 TITLES = {
+    "diseaseNamesRight": "High disease names right",
+    "diseasesHigh": "Covered diseases labelled high",
     "top1": "Top-1 accuracy",
     "top3": "Top-3 accuracy",
     "macroF1": "Macro-F1",
@@ -43,6 +45,10 @@ TITLES = {
     "otherDiseasesHigh": "Other diseases labelled high",
     "otherDiseasesHealthy": "Other diseases called healthy",
 }
+_ALL_FROM_THE_LAB = (
+    "Every photo is from the lab. Models score far higher there than in a garden or a field, so "
+    "these figures say little about a grower's photos."
+)
 _NOT_SHARES = ("macroF1", "ece", "nll", "brier", "setSize")
 
 
@@ -96,7 +102,7 @@ def evaluate(
         per_class=_per_class(answers[in_field]),
         per_class_in_lab=_per_class(answers[~in_field]),
         skipped=list(skipped),
-        warnings=chance_warnings(answers),
+        warnings=chance_warnings(answers) + [_ALL_FROM_THE_LAB] * (set(sources) == {LAB_SOURCE}),
     )
 
 
@@ -122,22 +128,25 @@ def source_groups(sources: Sequence[str]) -> dict[str, Mask]:
 
 
 def figures(answers: Answers) -> Figures:
-    """Those that these photos allow. The first ones are over in-scope photos alone."""
+    """Those that these photos allow."""
     classes, known = answers.classes, answers[answers.in_scope]
     leaves = answers[answers.labels != classes.not_a_leaf]
     non_leaves, other_plants, other_diseases = (
         answers[answers.labels == kind]
         for kind in (classes.not_a_leaf, classes.other_plant, classes.other_disease)
     )
-    measured = (_in_scope_figures(known) if len(known.labels) else {}) | {
-        "leavesHighRight": rate(leaves.right[leaves.confidence_labels == "high"]),
+    measured = {
+        "diseaseNamesRight": rate(leaves.right[leaves.high & leaves.names_disease]),
+        "diseasesHigh": rate(known.high[known.sick]),
+        **(_in_scope_figures(known) if len(known.labels) else {}),
+        "leavesHighRight": rate(leaves.right[leaves.high]),
         "leavesCalledNotALeaf": rate(leaves.gave(Reason.NOT_A_LEAF)),
         "nonLeavesRefused": rate(
             (non_leaves.confidence_labels == "low") & (non_leaves.verdicts == "uncertain")
         ),
-        "otherPlantsHigh": rate(other_plants.confidence_labels == "high"),
+        "otherPlantsHigh": rate(other_plants.high),
         "otherPlantsDiseased": rate(other_plants.verdicts == "diseased"),
-        "otherDiseasesHigh": rate(other_diseases.confidence_labels == "high"),
+        "otherDiseasesHigh": rate(other_diseases.high),
         "otherDiseasesHealthy": rate(other_diseases.verdicts == "healthy"),
     }
     return {name: figure for name, figure in measured.items() if figure}
@@ -189,4 +198,15 @@ def formatted(name: str, figure: Figure | None) -> str:
         return "–"
     if name in _NOT_SHARES:
         return f"{figure.value:.3f} ({figure.low:.3f}–{figure.high:.3f})"
-    return f"{figure.value:.1%} ({100 * figure.low:.1f}–{100 * figure.high:.1f})"
+    low, high = (percent(end, 1).removesuffix("%") for end in (figure.low, figure.high))
+    return f"{percent(figure.value, 1)} ({low}–{high})"
+
+
+def percent(share: float, digits: int = 0) -> str:
+    """Only all is 100%, and only none is 0%.
+
+    >>> percent(0.996), percent(1), percent(0.0004, 1)
+    ('99%', '100%', '0.1%')
+    """
+    step = 10 ** -(digits + 2)
+    return f"{min(max(share, step), 1 - step) if 1e-12 < share < 1 - 1e-12 else share:.{digits}%}"

@@ -1,7 +1,7 @@
 """A model's outputs for labelled photos, which a model folder can keep without the photos."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,19 +11,22 @@ from scipy.sparse import csr_array, vstack
 from scipy.sparse.csgraph import connected_components
 
 from leafcheck.confidence.scaling import Floats
+from leafcheck.diagnosis.pipeline import Observation
 from leafcheck.diagnosis.workers import Workers
 from leafcheck.errors import PhotoError
-from leafcheck.fitting.dataset import Dataset, Integers
+from leafcheck.fitting.dataset import Dataset, Integers, Mask
+from leafcheck.images.sketch import SKETCH_LENGTH
 from leafcheck.model.arrays import read_arrays, write_arrays
 from leafcheck.model.classes import Classes, class_named
 from leafcheck.model.farm import Vectors, distances, unit
-from leafcheck.model.session import ModelOutput
+from leafcheck.model.session import ModelOutput, signals_of
 from leafcheck.settings import Settings
 
 FILE_NAME = "examples.npz"
 _NARROWEST_TELLING_EMBEDDING = 64  # in a narrower one, such as logits, different leaves look alike
 _DUPLICATE_SHARE = 0.15  # of the usual distance between two photos with one label
 _DUPLICATE_DISTANCES = (0.005, 0.05)
+_COPY_DISTANCE = 0.25  # between sketches; it is about 1 between different photos
 _BLOCK = 1000
 
 
@@ -37,6 +40,7 @@ class Examples:
     logits: Floats
     embeddings: Vectors
     signals: dict[str, Floats]
+    sketches: NDArray[np.int8]  # zeros where there are none
 
     @classmethod
     def of(cls, labels: Sequence[str], outputs: Sequence[ModelOutput]) -> "Examples":
@@ -47,19 +51,25 @@ class Examples:
             blank,
             np.array([output.logits for output in outputs]),
             np.array([unit(output.embedding) for output in outputs]),
-            {name: np.array([out.signals[name] for out in outputs]) for name in outputs[0].signals},
+            signals_of(outputs),
+            _no_sketches(len(labels)),
         )
+
+    @classmethod
+    def of_files(cls, labels: Sequence[str], seen: Sequence[Observation]) -> "Examples":
+        sketches = np.array([one.sketch for one in seen])
+        return replace(cls.of(labels, [one.output for one in seen]), sketches=sketches)
 
     @classmethod
     def observed(cls, workers: Workers, photos: Sequence[tuple[Path, str]]) -> "Examples":
         """Each photo is given with its label, and must be readable."""
-        outputs = []
+        seen = []
         for path, result in workers.observe_files(path for path, _ in photos):
             if isinstance(result, PhotoError):
                 raise PhotoError(f"{path} {result}.")
-            outputs.append(result.output)
+            seen.append(result)
         classes = workers.pipeline.classes
-        return cls.of([class_named(label, classes).class_name for _, label in photos], outputs)
+        return cls.of_files([class_named(label, classes).class_name for _, label in photos], seen)
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -86,6 +96,16 @@ class Examples:
             groups[rows] = rows[_first_linked(self[rows]._links(with_given=with_given))]
         return groups
 
+    def distinct(self) -> "Examples":
+        """A leaf is evidence once, however often it was photographed."""
+        return self[np.unique(self.duplicate_groups(with_given=False))]
+
+    def are_among(self, others: "Examples") -> Mask:
+        """Which of these are the same files, or copies of them at another size."""
+        theirs = unit(others.sketches)
+        nearest = [distances(own[None], theirs).min() for own in unit(self.sketches)]
+        return np.isin(self.checksums, others.checksums) | (np.array(nearest) < _COPY_DISTANCE)
+
     def write(self, path: Path, fingerprint: str) -> None:
         small = {"logits": np.float32, "embeddings": np.float16}
         columns = self._columns()
@@ -99,7 +119,7 @@ class Examples:
                 "logits": np.float64(arrays["logits"]),
                 "embeddings": unit(arrays["embeddings"]),
             }
-            return cls._from(arrays | wide)
+            return cls._from({"sketches": _no_sketches(len(arrays["labels"]))} | arrays | wide)
 
     def _links(self, *, with_given: bool) -> csr_array:
         """Which of these photos, all with one label, show the same leaf."""
@@ -112,12 +132,14 @@ class Examples:
             limit = float(np.clip(_DUPLICATE_SHARE * usual, *_DUPLICATE_DISTANCES))
         _, given = np.unique(self.groups, return_inverse=True)
         is_given = with_given & (self.groups != "")
+        sketches = unit(self.sketches)
         blocks = (slice(start, start + _BLOCK) for start in range(0, len(self), _BLOCK))
         return vstack(
             [
                 csr_array(
                     (distances(self.embeddings[rows], self.embeddings) < limit)
                     | (copy[rows, None] == copy)
+                    | (distances(sketches[rows], sketches) < _COPY_DISTANCE)
                     | ((given[rows, None] == given) & is_given)
                 )
                 for rows in blocks
@@ -133,6 +155,10 @@ class Examples:
         names = [name for name in columns if name.startswith("signal.")]
         signals = {name.removeprefix("signal."): columns.pop(name) for name in names}
         return cls(**columns, signals=signals)
+
+
+def _no_sketches(count: int) -> NDArray[np.int8]:
+    return np.zeros((count, SKETCH_LENGTH), np.int8)
 
 
 def _first_linked(links: csr_array) -> Integers:

@@ -1,35 +1,30 @@
-"""Say in plain words what a calibration changed, and what more photos would do."""
+"""Say in plain words what a calibration changed, and what its photos showed."""
 
 from collections.abc import Iterator
 from math import ceil
 
 from pydantic.alias_generators import to_camel
 
-from leafcheck.confidence.params import CalibrationParams
-from leafcheck.fitting.advice import ADVISED_PHOTOS_TO_CALIBRATE
-from leafcheck.fitting.dataset import Answers
-from leafcheck.fitting.thresholds import photos_to_show
+from leafcheck.confidence.params import CalibrationParams, Fit
+from leafcheck.fitting.thresholds import CONFIDENCE, Evidence, answers_to_show
 
-_MOST_WORTH_ASKING_FOR = 5000
 _EFFECTS = {  # when the value rises, and when it falls
     "temperature": ("Every answer is less sure", "Every answer is surer"),
-    "confidence_high": ("Fewer answers are labelled high", "More diseases are labelled high"),
+    "confidence_high": ("Fewer diseases are labelled high", "More diseases are labelled high"),
     "confidence_high_healthy": (
-        "A healthy answer needs more confidence",
-        "A healthy answer needs less confidence",
+        "Fewer leaves are called healthy",
+        "More leaves are called healthy",
     ),
-    "confidence_medium": ("More answers are labelled low", "Fewer answers are labelled low"),
     "diseased_threshold": ("Fewer leaves are called diseased", "More leaves are called diseased"),
-    "healthy_threshold": ("More leaves are called healthy", "Fewer leaves are called healthy"),
     "plausible_threshold": (
         "Fewer classes are listed as plausible",
-        "More are listed as plausible",
+        "More classes are listed as plausible",
     ),
 }
 
 
 def what_changed(before: CalibrationParams, after: CalibrationParams) -> Iterator[str]:
-    for name in ("scope_scores", "disease_score", "temperature_weights"):
+    for name in ("scope_scores", "disease_score"):
         if getattr(before, name) != getattr(after, name):
             yield f"Refitted {to_camel(name)}."
     for name, (rise, fall) in _EFFECTS.items():
@@ -38,26 +33,23 @@ def what_changed(before: CalibrationParams, after: CalibrationParams) -> Iterato
             yield f"{rise if new > old else fall} ({to_camel(name)}: {old:.3f} -> {new:.3f})."
     if after.confidence_high == 1:
         yield (
-            "No answer will be labelled high, or healthy: even the surest were wrong too often. "
+            "No disease will be labelled high: even the surest names were wrong too often. "
             "`leafcheck learn` can make the model better on these photos."
         )
 
 
-def what_more_would_do(answers: Answers, error_rate: float) -> str:
-    """`answers` are those of different in-scope photos, under the calibration that is written."""
-    count, wrong = len(answers.labels), ~answers.right[answers.confidence_labels == "high"]
-    if not len(wrong):
-        more = max(count, ADVISED_PHOTOS_TO_CALIBRATE - count)
-        return f"None of these answers is high. About {more} more photos would help."
-    seen = f"{wrong.sum()} of the {len(wrong)} high answers are wrong, against an aim of "
-    seen += f"{error_rate:.1%}."
-    needed = photos_to_show(float(wrong.mean()), error_rate)
-    more = 10 * ceil((needed / len(wrong) - 1) * count / 10)
-    if more <= 0 and wrong.mean() < error_rate:
-        return f"{seen} That shows that the aim is met, so more photos would change little."
-    if more > _MOST_WORTH_ASKING_FOR:
-        return f"{seen} That is so near that more photos would change little."
-    if wrong.mean() < error_rate:
-        return f"{seen} About {more} more photos like these would show that the aim is met."
-    more = max(more, count, ADVISED_PHOTOS_TO_CALIBRATE - count)
-    return f"{seen} That may be bad luck; about {more} more photos like these would help to tell."
+def what_was_shown(names: Evidence, fit: Fit) -> str:
+    if fit.error_rate is None or fit.asked_error_rate is None:
+        return "These photos support no error rate for high disease names, so none is recorded."
+    shown = (
+        f"On the photos that tested it, {names.mistakes} of {names.answers} high disease names "
+        f"are wrong. At {CONFIDENCE:.0%} confidence, that supports an error rate of "
+        f"{ceil(1000 * names.bound) / 10}%"
+    )
+    if names.bound <= fit.asked_error_rate:
+        return f"{shown}, within the {fit.asked_error_rate:.1%} asked for."
+    shown += f", not the {fit.asked_error_rate:.1%} asked for."
+    if needed := answers_to_show(names.mistakes / names.answers, fit.asked_error_rate):
+        more = 10 * ceil((needed / names.answers - 1) * fit.photos / 10)
+        return f"{shown} About {max(more, 10)} more photos like these would show it."
+    return f"{shown} Add more photos, or ask for a lower --error-rate to leave a margin."

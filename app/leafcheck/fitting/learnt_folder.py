@@ -3,10 +3,11 @@
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock
 
 from leafcheck.confidence.params import CalibrationParams
 from leafcheck.diagnosis.pipeline import Pipeline
@@ -17,7 +18,7 @@ from leafcheck.fitting.learning import Lesson
 from leafcheck.model import calibration, manifest
 from leafcheck.model.arrays import read_arrays
 from leafcheck.model.fingerprint import weight_files
-from leafcheck.model.learnt import BASE_FOLDER, is_learnt, write_learnt
+from leafcheck.model.learnt import BASE_FOLDER, INCOMING_FOLDER, LearntModel, is_learnt, settled
 from leafcheck.model.session import Model
 
 _PHOTOS = "photos.npz"
@@ -37,9 +38,9 @@ def check_target(out: Path, start: Path) -> None:
 
 
 def check_nothing_is_lost(out: Path, checksums: Iterable[str]) -> None:
-    if not (out / _PHOTOS).exists():
+    if not (path := settled(out) / _PHOTOS).exists():
         return
-    with read_arrays(out / _PHOTOS, None) as arrays:
+    with read_arrays(path, None) as arrays:
         lost = np.setdiff1d(arrays["checksums"], list(checksums))
     if len(lost):
         raise InputError(
@@ -48,8 +49,11 @@ def check_nothing_is_lost(out: Path, checksums: Iterable[str]) -> None:
         )
 
 
-def taught_photos(folder: Path, base: Model) -> Examples:
-    return Examples.read(folder / _PHOTOS, base.fingerprint)
+def taught_photos(folder: Path, model: Model) -> Examples | None:
+    """The base model's outputs for them; None unless the model is a learnt one."""
+    if not isinstance(model, LearntModel):
+        return None
+    return Examples.read(settled(folder) / _PHOTOS, model.base_fingerprint)
 
 
 def stored_examples(folder: Path, base: Model, note: Callable[[str], None]) -> Examples | None:
@@ -64,32 +68,52 @@ def stored_examples(folder: Path, base: Model, note: Callable[[str], None]) -> E
 
 def write(
     out: Path,
-    start_folder: Path,
     base_folder: Path,
     base: Pipeline,
     lesson: Lesson,
     photos: Examples,
-    params: CalibrationParams,
+    texts: Mapping[str, bytes],
 ) -> None:
-    """All is written aside first. Files that the user added to an earlier `out` stay."""
+    """`texts` are further files, by name. Those that the user added to an earlier `out` stay.
+
+    One rename makes the new model the one that opens, so an interruption leaves one or the other.
+    """
     try:
         out.mkdir(exist_ok=True)
-        with tempfile.TemporaryDirectory(prefix=".", dir=out) as scratch:
+        with FileLock(out / ".lock"), tempfile.TemporaryDirectory(prefix=".", dir=out) as scratch:
+            _settle(out, Path(scratch, "interrupted"))
+            # Another run may have written here since this one began.
+            check_nothing_is_lost(out, photos.checksums.tolist())
             new, fingerprint = Path(scratch, "new"), base.model.fingerprint
             _copy_base(base_folder, base, new / BASE_FOLDER)
             photos.write(new / _PHOTOS, fingerprint)
-            learnt = write_learnt(new, fingerprint, lesson.added, lesson.farm)
-            _write_calibration(new, params, learnt)
-            for guide in start_folder.glob("guide*.json"):
-                if not (out / guide.name).exists():
-                    shutil.copyfile(guide, new / guide.name)
-
-            if (out / BASE_FOLDER).exists():
-                (out / BASE_FOLDER).rename(Path(scratch, "old"))
-            for entry in sorted(new.iterdir()):
-                entry.replace(out / entry.name)
+            _write_calibration(new, lesson.params, lesson.learnt.write(new, fingerprint))
+            for name, content in {**texts, **guides(out)}.items():
+                (new / name).write_bytes(content)
+            _flush(new.rglob("*"))
+            new.rename(out / INCOMING_FOLDER)
+            _settle(out, Path(scratch, "settled"))
     except OSError as error:
         raise InputError(f"{out} can't be written ({error.strerror}).") from error
+
+
+def guides(folder: Path) -> dict[str, bytes]:
+    return {path.name: path.read_bytes() for path in folder.glob("guide*.json")}
+
+
+def _settle(out: Path, bin_: Path) -> None:
+    """Copy the incoming model over the old one, and only then take it away."""
+    if (incoming := out / INCOMING_FOLDER).is_dir():
+        shutil.rmtree(out / BASE_FOLDER, ignore_errors=True)
+        shutil.copytree(incoming, out, dirs_exist_ok=True)
+        _flush(out / path.relative_to(incoming) for path in incoming.rglob("*"))
+        incoming.rename(bin_)
+
+
+def _flush(paths: Iterable[Path]) -> None:
+    for path in filter(Path.is_file, paths):
+        with path.open("rb+") as file:
+            os.fsync(file.fileno())
 
 
 def _copy_base(folder: Path, base: Pipeline, copy: Path) -> None:

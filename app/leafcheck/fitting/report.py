@@ -11,13 +11,10 @@ from jinja2 import Environment, PackageLoader
 from leafcheck.diagnosis.workers import printable
 from leafcheck.fitting import charts
 from leafcheck.fitting.dataset import Answers
-from leafcheck.fitting.evaluation import TITLES, Evaluation, formatted, source_groups
+from leafcheck.fitting.evaluation import TITLES, Evaluation, formatted, percent, source_groups
 from leafcheck.fitting.labels import LAB_SOURCE, LabelledPhoto
-from leafcheck.fitting.summary import summarised_group, summary
+from leafcheck.fitting.summary import in_words, summarised_group, summary
 from leafcheck.images import read_photo, upright_picture
-from leafcheck.model.labels import ClassInfo
-from leafcheck.text.languages import ENGLISH, language
-from leafcheck.text.names import title
 
 _MISTAKES_SHOWN = 24
 _THUMBNAIL_PX = 180
@@ -35,9 +32,10 @@ def render_report(
         {
             "thumbnail": _data_url("image/jpeg", _thumbnail(photos[row].path)),
             "path": printable(Path(*photos[row].path.parts[-3:])),
-            "label": _title(photos[row].shows),
-            "predicted": _title(answers.classes.scored[answers.probabilities[row].argmax()]),
-            "raw": raw[row],
+            "label": in_words(photos[row].shows),
+            "predicted": in_words(answers.classes.scored[answers.probabilities[row].argmax()]),
+            "raw": percent(min(raw[row], 0.999)),
+            "verdict": f"{answers.verdicts[row]}, {answers.confidence_labels[row]} confidence",
         }
         for row in surest_first[answers.mistaken[surest_first]][:_MISTAKES_SHOWN]
     ]
@@ -59,22 +57,24 @@ def render_report(
 def _charts(
     answers: Answers, defaults: Answers, photos: Sequence[LabelledPhoto]
 ) -> dict[str, object]:
-    groups, known = source_groups([photo.source for photo in photos]), answers[answers.in_scope]
+    """Lab photos get a reliability chart, and stay out of the rest if there are others."""
+    groups = source_groups([photo.source for photo in photos])
     places = {"field": "Field", LAB_SOURCE: "Lab"} if "field" in groups else {"all": "All"}
+    covered = {
+        f"{place} photos": rows
+        for name, place in places.items()
+        if (rows := groups[name] & answers.in_scope).any()
+    }
+    place, rows = next(iter(covered.items()))
     return {
         "reliability": [
-            charts.reliability(f"{place} photos", answers[rows], defaults[rows])
-            for name, place in places.items()
-            if (rows := groups[name] & answers.in_scope).any()
+            charts.reliability(title, answers[own], defaults[own]) for title, own in covered.items()
         ],
-        "risk": charts.risk_coverage(known),
-        "histograms": charts.histograms(known),
-        "confusion": charts.confusion(known),
+        "covers": f"{place} of covered leaves: {rows.sum()}.",
+        "risk": charts.risk_coverage(answers[rows]),
+        "histograms": charts.histograms(answers[rows]),
+        "confusion": charts.confusion(answers[rows]),
     }
-
-
-def _title(info: ClassInfo) -> str:
-    return title(info, language(ENGLISH)) if info.plant_id else info.name
 
 
 def _thumbnail(path: Path) -> bytes:

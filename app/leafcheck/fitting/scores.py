@@ -14,10 +14,10 @@ from leafcheck.fitting.statistics import log_losses
 
 TEMPERATURE_RANGE = (0.25, 20.0)
 MIN_PHOTOS_A_KIND = 20
+_DEVIANCE = 6.63  # a likelihood ratio test at 99%
 
 # For a score that isn't in force yet. Few signals each, so that a fit can't learn the quirks of the
 # sources that it was given.
-_DISEASE_SIGNALS = ("sick", "diseaseOdds")
 _SCOPE_SIGNALS = {
     "not_a_leaf": ("notALeaf", "plantOdds"),
     "other_plant": ("otherPlant", "plantOdds"),
@@ -28,29 +28,19 @@ _SCOPE_SIGNALS = {
 _OUT_OF_SCOPE_ODDS = 0.04
 
 
-def fit_temperature(data: Dataset, params: CalibrationParams) -> float:
-    """Minimises the negative log-likelihood of the served distribution, on in-scope photos."""
-    return temperature_evidence(data[data.in_scope], params)[0]
-
-
-def temperature_evidence(
-    known: Dataset, params: CalibrationParams, *, given_health: bool = False
-) -> tuple[float, float]:
-    """The likeliest temperature, and twice its log-likelihood ratio to the one in force.
-
-    `given_health` takes it as known whether each leaf is healthy, for photos chosen by that.
-    """
-    among = known.classes.is_healthy == known.healthy[:, None] if given_health else None
+def fit_temperature(known: Dataset, params: CalibrationParams) -> float:
+    """The likeliest one for these in-scope photos. One that was fitted before needs evidence."""
 
     def loss(log_temperature: float) -> float:
         changed = params.model_copy(update={"temperature": np.exp(log_temperature)})
-        probabilities = known.beliefs(changed).probabilities
-        if among is not None:
-            probabilities = probabilities / (probabilities.sum(1, where=among)[:, None] + 1e-300)
-        return float(log_losses(probabilities, known.labels).sum())
+        return float(log_losses(known.beliefs(changed).probabilities, known.labels).sum())
 
-    best = minimize_scalar(loss, bounds=np.log(TEMPERATURE_RANGE))
-    return float(np.exp(best.x)), 2 * (loss(np.log(params.temperature)) - best.fun)
+    best, current = minimize_scalar(loss, bounds=np.log(TEMPERATURE_RANGE)), params.temperature
+    deviance, needed = 2 * (loss(np.log(current)) - best.fun), _DEVIANCE * params.calibrated
+    if deviance <= needed:
+        return current
+    # Evidence that just suffices moves it hardly at all, and overwhelming evidence all the way.
+    return float(current * (np.exp(best.x) / current) ** (1 - needed / deviance))
 
 
 def fit_signal_weights(data: Dataset, params: CalibrationParams) -> dict[str, Any]:
@@ -68,37 +58,18 @@ def fit_signal_weights(data: Dataset, params: CalibrationParams) -> dict[str, An
             for score, shift in zip(fit_logistic(signals, kinds, wanted), shifts, strict=True)
         ]
         fitted["scope_scores"] = ScopeScores(**dict(zip(_SCOPE_SIGNALS, scores, strict=True)))
-    if "sick" in signals and min(data.sick.sum(), data.healthy.sum()) >= MIN_PHOTOS_A_KIND:
+    if params.disease_score and min(data.sick.sum(), data.healthy.sum()) >= MIN_PHOTOS_A_KIND:
         judged = data.sick | data.healthy
         (fitted["disease_score"],) = fit_logistic(
             {name: values[judged] for name, values in signals.items()},
             data.sick[judged].astype(int),
-            [_weighed(params.disease_score, _DISEASE_SIGNALS)],
+            [list(params.disease_score.weights)],
         )
-    if params.temperature_weights:
-        scored = params.model_copy(update=fitted)
-        fitted["temperature_weights"] = _temperature_weights(data[data.in_scope], scored)
     return fitted
 
 
 def _weighed(score: LinearScore | None, otherwise: Sequence[str]) -> Sequence[str]:
     return list(score.weights) if score else otherwise
-
-
-def _temperature_weights(known: Dataset, params: CalibrationParams) -> dict[str, float]:
-    """A ridge penalty pulls them, and a temperature fitted beside them, to the values in force."""
-    in_force = params.temperature_weights
-    start = np.array([np.log(params.temperature), *in_force.values()])
-
-    def cost(values: np.ndarray) -> float:
-        weights = dict(zip(in_force, values[1:], strict=True))
-        changes = {"temperature": np.exp(values[0]), "temperature_weights": weights}
-        probabilities = known.beliefs(params.model_copy(update=changes)).probabilities
-        penalty = np.square(values - start).sum()
-        return float(log_losses(probabilities, known.labels).sum() + penalty) / len(known.labels)
-
-    best = minimize(cost, start, method="L-BFGS-B").x
-    return dict(zip(in_force, best[1:].round(4).tolist(), strict=True))
 
 
 def fit_logistic(

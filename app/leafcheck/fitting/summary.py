@@ -2,14 +2,19 @@
 
 from collections.abc import Iterator
 
-from leafcheck.fitting.evaluation import Evaluation, Figures, Group
+from leafcheck.fitting.evaluation import Evaluation, Figures, Group, percent
 from leafcheck.fitting.statistics import Figure
+from leafcheck.model.labels import ClassInfo, describe
+from leafcheck.text.languages import ENGLISH, language
+from leafcheck.text.names import title
 
 _FEW_PHOTOS = 100
+_WEAKEST_NAMED = 5
 # By the lower end of the interval for high answers that are right.
 _DEPENDABLE, _FAIR = 0.9, 0.8
 
 _SENTENCES = {
+    "diseasesHigh": "It is that sure about {} of the leaves with a disease that it covers.",
     "top1": "The first answer is right for {} of the leaves that the model covers.",
     "sickCalledHealthy": "It calls {} of the sick leaves healthy.",
     "healthyCalledHealthy": "It calls {} of the healthy leaves healthy.",
@@ -34,13 +39,16 @@ def summary(evaluation: Evaluation) -> Iterator[str]:
     for name, sentence in _SENTENCES.items():
         if name in figures:
             yield sentence.format(_counted(figures[name]))
+    if weakest := _weakest(evaluation.per_class):
+        yield f"It is weakest on these, which it names rightly least often: {weakest}."
     if "top1" in figures and figures["top1"].n < _FEW_PHOTOS:
         yield "With so few photos, each share is rough: see its interval below."
 
 
 def _trust(figures: Figures) -> str:
-    if not (high := figures.get("leavesHighRight")):
-        return "No answer for a leaf is labelled high, so have a person check each one."
+    """Of the answer that people act on. Healthy leaves are easier, and would hide its mistakes."""
+    if not (high := figures.get("diseaseNamesRight")):
+        return "No disease is named with high confidence, so have a person check each name."
     if high.low >= _DEPENDABLE:
         advice = "On photos like these, you can rely on them; have a person check the others."
     elif high.value >= _DEPENDABLE:
@@ -49,8 +57,21 @@ def _trust(figures: Figures) -> str:
         advice = "Take them as a good lead, and check before you treat a crop."
     else:
         advice = "Don't rely on them for photos like these; “leafcheck learn” may help."
-    return f"Of the answers labelled high, {_counted(high)} are right. {advice}"
+    return f"Of the diseases named with high confidence, {_counted(high)} are right. {advice}"
+
+
+def _weakest(per_class: Figures) -> str:
+    """By the top of each interval, so that a class with one photo doesn't lead."""
+    ranked = sorted(per_class.items(), key=lambda item: item[1].high)
+    weak = [(describe(name), right) for name, right in ranked if right.value < _FAIR]
+    return "; ".join(
+        f"{in_words(info)}, {_counted(right)}" for info, right in weak[:_WEAKEST_NAMED]
+    )
+
+
+def in_words(info: ClassInfo) -> str:
+    return title(info, language(ENGLISH)) if info.plant_id else info.name
 
 
 def _counted(share: Figure) -> str:
-    return f"{share.value:.0%} ({round(share.value * share.n)} of {share.n})"
+    return f"{percent(share.value)} ({round(share.value * share.n)} of {share.n})"

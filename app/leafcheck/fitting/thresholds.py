@@ -1,51 +1,57 @@
 """What a sample of answers shows about a threshold. Answers pass from the threshold upwards."""
 
 import math
+from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import bdtr, bdtrc
+from scipy.special import bdtr, betaincinv
 
 from leafcheck.confidence.scaling import Floats
 from leafcheck.fitting.dataset import Integers, Mask
 
 COVERAGE = 0.9
 CONFIDENCE = 0.9
-_STARTS = (1, 3, 9)  # as multiples of the fewest answers that could show anything
+# Fixed before any photo is seen, so that their bounds hold whichever of them is chosen.
+_CANDIDATES = (0.65, 0.7, 0.75, 0.8, 0.85, 0.88, 0.91, 0.94, 0.96, 0.98, 0.995, 1.0)
+_RISK_OF_EACH = (1 - CONFIDENCE) / (len(_CANDIDATES) + 1)  # the one in force is a candidate too
+_LEAST_MISTAKES = 4  # fewer may be bad luck, or slips in the labels
 
 
-def safe_threshold(
-    scores: Floats, wrong: Mask, error_rate: float, confidence: float = CONFIDENCE
-) -> float | None:
-    """The lowest threshold shown to keep the share of wrong answers within `error_rate`.
+@dataclass(frozen=True)
+class Evidence:
+    threshold: float
+    answers: int
+    mistakes: int
+    bound: float  # on the share of mistakes in further photos; 1 where the photos show none
 
-    Over samples, the chance of returning one that doesn't is at most 1 − `confidence`. Thresholds
-    get an exact binomial test, from the top down, until one fails. So that one early mistake
-    doesn't end the search, it has several starts, which share that chance.
+
+def choose_threshold(
+    scores: Floats,
+    wrong: Mask,
+    error_rate: float,
+    current: float,
+    floor: float,
+    *,
+    out_of: int | None = None,
+) -> Evidence:
+    """Lower `current` as far as a bound meets `error_rate`, or raise it until the mistakes do.
+
+    Mistakes are a share of the answers that pass, or else of `out_of`. Over samples, the chance
+    that the true share is above the bound is at most 1 − CONFIDENCE.
     """
-    thresholds, passed, mistakes = _tally(scores, wrong)
-    plain_start = photos_to_show(0, error_rate, confidence)
-    starts = [factor for factor in _STARTS if factor * plain_start <= len(scores)]
-    if not starts:
-        return None
-    risk = (1 - confidence) / len(starts)
-    shown = np.append(bdtr(mistakes, passed, error_rate) <= risk, False)
-    fewest = photos_to_show(0, error_rate, 1 - risk)
-    firsts = np.searchsorted(passed, np.minimum(np.multiply(starts, fewest), len(scores)))
-    ends = [first + int(shown[first:].argmin()) - 1 for first in firsts if shown[first]]
-    return float(thresholds[max(ends)]) if ends else None
+    candidates = np.unique([current, *(one for one in _CANDIDATES if one >= min(floor, current))])
+    passed = scores[:, None] >= candidates
+    mistakes = passed[wrong].sum(axis=0)
+    answers = passed.sum(axis=0) if out_of is None else np.full(len(candidates), out_of)
+    bounds = _upper_bounds(mistakes, answers)
 
-
-def lowest_unrefuted_threshold(
-    scores: Floats, wrong: Mask, error_rate: float, floor: float, confidence: float
-) -> float:
-    """The lowest threshold from `floor` that isn't shown to let too many wrong answers pass."""
-    above = scores >= floor
-    thresholds, passed, mistakes = _tally(scores[above], wrong[above])
-    refuted = np.append(False, bdtrc(mistakes - 1, passed, error_rate) < 1 - confidence)
-    first_left_out = np.flatnonzero(~refuted)[-1]
-    if first_left_out == len(thresholds):
-        return floor
-    return min(1.0, float(thresholds[first_left_out]) + 1e-6)
+    at = int(np.searchsorted(candidates, current))
+    if (bounds[:at] <= error_rate).any():
+        at = int(np.argmax(bounds <= error_rate))
+    elif mistakes[at] >= _LEAST_MISTAKES:
+        while at < len(candidates) - 1 and mistakes[at] > error_rate * answers[at]:
+            at += 1
+    return Evidence(float(candidates[at]), int(answers[at]), int(mistakes[at]), float(bounds[at]))
 
 
 def conformal_threshold(true_class_probabilities: Floats) -> float:
@@ -55,34 +61,18 @@ def conformal_threshold(true_class_probabilities: Floats) -> float:
     return float(np.sort(true_class_probabilities)[count - rank]) if rank <= count else 0.0
 
 
-def quantile_interval(values: Floats, share: float, confidence: float) -> tuple[float, float]:
-    """Bounds, each with that confidence, on the probability that `share` of `values` lie under."""
-    count, ordered = len(values), np.concatenate([[0], np.sort(values), [1]])
-    at_most = bdtr(np.arange(count + 1), count, share)
-    low, high = np.searchsorted(at_most, [1 - confidence, confidence])
-    return float(ordered[low]), float(ordered[high + 1])
+def answers_to_show(seen_rate: float, error_rate: float) -> int | None:
+    """About how many answers, wrong at `seen_rate`, would give a bound within `error_rate`.
 
-
-def photos_to_show(seen_rate: float, error_rate: float, confidence: float = CONFIDENCE) -> int:
-    """How many answers, wrong at `seen_rate`, would show on which side of `error_rate` they lie.
-
-    >>> photos_to_show(0, 0.05)
-    45
+    >>> answers_to_show(0, 0.05), answers_to_show(0.05, 0.05)
+    (95, None)
     """
-    if not seen_rate:
-        return math.ceil(math.log(1 - confidence) / math.log(1 - error_rate))
-    counts = np.unique(np.geomspace(1, 100_000, 500).astype(np.int64))
-    mistakes = seen_rate * counts
-    chance = (
-        bdtr(np.ceil(mistakes), counts, error_rate)
-        if seen_rate < error_rate
-        else bdtrc(np.floor(mistakes) - 1, counts, error_rate)
-    )
-    return int(counts[chance <= 1 - confidence].min(initial=counts[-1]))
+    counts = np.arange(1, 5000)
+    shown = bdtr(np.ceil(seen_rate * counts), counts, error_rate) <= _RISK_OF_EACH
+    return int(counts[shown][0]) if shown.any() else None
 
 
-def _tally(scores: Floats, wrong: Mask) -> tuple[Floats, Integers, Integers]:
-    """Each distinct score, highest first, with how many answers pass it and how many are wrong."""
-    thresholds, position, counts = np.unique(-scores, return_inverse=True, return_counts=True)
-    mistakes = np.bincount(position[wrong], minlength=len(thresholds))
-    return -thresholds, counts.cumsum(), mistakes.cumsum()
+def _upper_bounds(mistakes: Integers, answers: Integers) -> Floats:
+    """Clopper and Pearson's."""
+    right = answers - mistakes
+    return np.where(right, betaincinv(mistakes + 1, np.maximum(right, 1), 1 - _RISK_OF_EACH), 1.0)

@@ -22,7 +22,7 @@ PREVIEW_PX = 640
 @dataclass(frozen=True)
 class Photo:
     pixels: NDArray[np.uint8]
-    """Upright sRGB, as (height, width, 3)."""
+    """Upright sRGB, as (height, width, 3). A long photo is several frames, end to end."""
     box: tuple[float, float, float, float]
     """The left, top, right and bottom of `pixels`, as fractions of the upright photo."""
     taken_at: datetime | None
@@ -46,7 +46,8 @@ def decode(
 
 def decode_photo(data: bytes, size_px: int) -> NDArray[np.uint8]:
     """The pixels alone, stretched to a square. For trusted files: it uses no helper process."""
-    return _decode(data, nullcontext, Framing(size_px, size_px), preview=False).pixels
+    with _loaded(data, size_px, nullcontext) as source:
+        return np.asarray(source.upright(Framing(size_px, size_px)))
 
 
 def upright_picture(data: bytes, longest_px: int) -> Image.Image:
@@ -58,7 +59,7 @@ def upright_picture(data: bytes, longest_px: int) -> Image.Image:
 def _decode(data: bytes, reserve_memory: ReserveMemory, framing: Framing, preview: bool) -> Photo:
     with _loaded(data, framing.needed_px, reserve_memory) as source:
         return Photo(
-            pixels=np.asarray(source.upright(framing)),
+            pixels=np.asarray(source.upright(framing.repeated(*framing.parts_of(*source.size)))),
             box=framing.box_in(*source.size),
             taken_at=source.taken_at,
             preview=_jpeg(source.whole(PREVIEW_PX)) if preview else None,

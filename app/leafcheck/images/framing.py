@@ -5,11 +5,13 @@ from typing import NamedTuple
 
 from PIL import Image
 
+from leafcheck.errors import PhotoTooLargeError
 from leafcheck.images import colour
 
-# A phone's full-screen photo is 20:9. Anything longer keeps only its middle: stretched to a
-# square, its leaves would be slivers.
+# A phone's full-screen photo is 20:9. Anything longer is seen in parts: stretched to a square, its
+# leaves would be slivers.
 _MOST_STRETCH = 2.25
+_MOST_PARTS = 4
 _BAND_PIXELS = 2_000_000
 
 
@@ -33,14 +35,28 @@ class Framing(NamedTuple):
     def turned(self) -> "Framing":
         return self._replace(width=self.height, height=self.width)
 
+    def parts_of(self, width: int, height: int) -> tuple[int, int]:
+        """How many frames a photo fills, across and down."""
+        if self.crop and not self.squash:
+            return 1, 1
+        stretch = (width * self.height) / (height * self.width)
+        parts = math.ceil(max(stretch, 1 / stretch) / _MOST_STRETCH - 1e-9)
+        if parts > _MOST_PARTS:
+            raise PhotoTooLargeError(
+                f"is {width} × {height} pixels, which is too long to judge; crop it until it is at "
+                f"most {_MOST_PARTS * _MOST_STRETCH:g} times as long as it is wide"
+            )
+        return (parts, 1) if stretch > 1 else (1, parts)
+
+    def repeated(self, across: int, down: int) -> "Framing":
+        return self._replace(width=self.width * across, height=self.height * down)
+
     def seen_of(self, width: int, height: int) -> tuple[float, float]:
         """The size of the centred part that is taken from a photo."""
-        stretch, share = 1 if self.crop and not self.squash else _MOST_STRETCH, self.crop or 1
+        if not self.crop or self.squash:
+            return (self.crop or 1) * width, (self.crop or 1) * height
         aspect = self.width / self.height
-        return (
-            share * min(width, stretch * aspect * height),
-            share * min(height, stretch / aspect * width),
-        )
+        return self.crop * min(width, aspect * height), self.crop * min(height, width / aspect)
 
     def box_in(self, width: int, height: int) -> tuple[float, float, float, float]:
         """That part's left, top, right and bottom, as fractions of the photo."""

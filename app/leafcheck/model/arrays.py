@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from leafcheck.errors import ModelError
 
-_FORMAT_VERSION = 1
+_FORMAT_VERSION = 2  # it only adds arrays to 1, and their readers say what stands in for them
 
 
 def write_arrays(path: Path, fingerprint: str, arrays: dict[str, Any]) -> None:
@@ -26,7 +26,7 @@ def read_arrays(path: Path, fingerprint: str | None) -> Iterator[dict[str, NDArr
     try:
         with np.load(path, allow_pickle=False) as file:
             arrays = dict(file)
-        if (version := arrays.pop("format_version")) != _FORMAT_VERSION:
+        if (version := arrays.pop("format_version")) > _FORMAT_VERSION:
             raise ModelError(f"{path} has format version {version}; upgrade leafcheck to read it.")
         if fingerprint not in (arrays.pop("fingerprint").item(), None):
             raise ModelError(f"{path} was made with another model than the one in its folder.")

@@ -21,7 +21,7 @@ def load_calibration(model: Model, folder: Path, override: Path | None) -> Calib
     own = folder / FILE_NAME
     for path in filter(None, [own if own.exists() else None, override]):
         with invalid_as(ModelError, f"{path} is not a valid calibration"):
-            params = CalibrationParams.model_validate(params.model_dump() | read_keys(path))
+            params = params.overlaid(read_keys(path))
         _check_belongs(params, model, path)
     return params.model_copy(update={"max_entropy": math.log(len(model.classes))})
 
@@ -32,8 +32,7 @@ def _check_belongs(params: CalibrationParams, model: Model, path: Path) -> None:
             f"{path} was fitted for another model, or for other labels or preprocessing "
             f"(its modelFingerprint is {params.model_fingerprint}; this model's is "
             f"{model.fingerprint}). Either run `leafcheck calibrate` again, without this file, or "
-            "serve the model folder that it was fitted for with --model (model 1 is models/ at "
-            "commit 3e78002, and model 2 at 2a6c527)."
+            "serve the model folder that it was fitted for with --model."
         )
     own_signals = dict.fromkeys(model.signal_names, np.zeros(()))
     available = with_derived_signals(

@@ -4,8 +4,10 @@ import difflib
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import asdict
+from functools import cached_property
 
 import numpy as np
+from numpy.typing import NDArray
 
 from leafcheck.errors import InputError
 from leafcheck.model.labels import (
@@ -20,9 +22,11 @@ from leafcheck.model.labels import (
     describe,
     letters,
 )
+from leafcheck.model.outcomes import ANOTHER_PLANT, Outcomes
 from leafcheck.schema import Schema
 
 MOST_CLASSES = 10_000
+USUAL_ORDER = tuple(info.class_name for info in PLANTVILLAGE)
 
 
 class LeafClass(Schema):
@@ -40,11 +44,16 @@ class LeafClass(Schema):
 class Classes:
     """Its length, its items and its arrays are of the served classes, in class-index order."""
 
-    def __init__(self, served: Sequence[ClassInfo], outside: Sequence[ClassInfo] = ()) -> None:
-        """PlantVillage's classes come first, in their own order; others keep the order given."""
+    def __init__(
+        self,
+        served: Sequence[ClassInfo],
+        outside: Sequence[ClassInfo] = (),
+        first: Sequence[str] = USUAL_ORDER,
+    ) -> None:
+        """The served classes named in `first` lead, in that order; the others keep their own."""
         _check([*served, *outside], len(served))
-        familiar = {info.class_name: index for index, info in enumerate(PLANTVILLAGE)}
-        served = sorted(served, key=lambda info: familiar.get(info.class_name, len(familiar)))
+        places = {name: place for place, name in enumerate(first)}
+        served = sorted(served, key=lambda info: places.get(info.class_name, len(places)))
         self.served = tuple(
             LeafClass(class_index=index, **asdict(info)) for index, info in enumerate(served)
         )
@@ -60,10 +69,13 @@ class Classes:
             (self.plant_classes & wanted).any(axis=1)[self.plant_of_class]
             for wanted in (self.is_healthy, ~self.is_healthy)
         )
-        # Per outside class: its position in KINDS.
-        self.outside_kinds = np.array([self._kind(info) for info in outside], np.int64)
-        self.kinds: list[int] = np.unique(self.outside_kinds).tolist()
-        # Per logit. A catch-all such as other_plant is neither.
+        self.outcomes = Outcomes(served, outside)
+        self.kinds = sorted({self._kind(info) for info in outside})  # positions in KINDS
+        # Masks over the logits. A scope is 0 for the served classes, or 1 + a position in KINDS.
+        scopes = np.array([0] * len(served) + [1 + self._kind(info) for info in outside])
+        self.scopes = {scope: scopes == scope for scope in np.unique(scopes).tolist()}
+        self.has_plant = np.array([bool(info.plant_id) for info in self.scored])
+        # A catch-all such as other_plant is neither.
         self.shows_disease = np.array([info.disease_id is not None for info in self.scored])
         self.shows_health = np.array([info.is_healthy for info in self.scored])
 
@@ -80,6 +92,12 @@ class Classes:
     def __getitem__(self, class_index: int) -> LeafClass:
         return self.served[class_index]
 
+    @cached_property
+    def unnamed_problem(self) -> NDArray[np.int64]:
+        """For each logit, that of its plant's unnamed problem, or else its own."""
+        unnamed = {info.plant_id: at for at, info in enumerate(self.scored) if not info.is_named}
+        return np.array([unnamed.get(info.plant_id, at) for at, info in enumerate(self.scored)])
+
     def find(self, label: str) -> ClassInfo | None:
         """One of this model's classes or PlantVillage's, or a kind, by any of its spellings."""
         return self._spellings.find(label) or FAMILIAR.find(label)
@@ -95,14 +113,19 @@ class Classes:
         return f"Unknown label {label!r}. The nearest are: {'; '.join(nearest)}."
 
     def plant_index(self, plant_id: str | None) -> int | None:
-        """The position in `plant_ids`; an empty id means no plant."""
-        wanted = (plant_id or "").strip().lower()
-        if not wanted:
-            return None
-        if wanted not in self.plant_ids:
-            known = ", ".join(self.plant_ids)
-            raise InputError(f"Unknown plantId {wanted[:40]!r}. Use one of: {known}.")
-        return self.plant_ids.index(wanted)
+        """The position in `outcomes.plant_ids`, which start with the served ones.
+
+        An empty id means that no plant was named.
+        """
+        wanted, known = (plant_id or "").strip().lower(), self.outcomes.plant_ids
+        if wanted and wanted not in known:
+            (nearest,) = difflib.get_close_matches(wanted[:40], known, n=1, cutoff=0)
+            raise InputError(
+                f"Unknown plantId {wanted[:40]!r}; the nearest is {nearest!r}. Use "
+                f"{ANOTHER_PLANT!r} for a plant that isn't covered, or one of: "
+                f"{', '.join(self.plant_ids)}."
+            )
+        return known.index(wanted) if wanted else None
 
     def _kind(self, info: ClassInfo) -> int:
         if not info.plant_id:

@@ -1,18 +1,18 @@
 """What `leafcheck learn` adds to a model: a second opinion on photos that are like the farm's."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from leafcheck.confidence.belief import calibrate
 from leafcheck.confidence.params import CalibrationParams
 from leafcheck.confidence.scaling import Floats, log_odds, logits_of, sigmoid, softmax
 from leafcheck.confidence.signals import Signals
+from leafcheck.confidence.weighing import Weighed
 from leafcheck.model.classes import Classes, class_named
-from leafcheck.model.labels import KINDS
+from leafcheck.model.labels import KINDS, NOT_A_LEAF
 
 Vectors = NDArray[np.float32]  # rows of unit length
 
@@ -21,6 +21,8 @@ _NEIGHBOURS = 3
 _GATE_SOFTNESS = 0.05
 _LEAST_CHANCE = 1e-3  # where every class starts, however sure the base model is of another
 _SUREST_DISEASE = 1e-4
+_FAMILIAR_SOFTNESS = 0.02
+_MOST_UNFAMILIAR = 0.7  # of the taught classes' chance, so that the nearest still comes first
 
 
 def unit(embeddings: NDArray[Any]) -> Vectors:
@@ -70,29 +72,28 @@ class Opinion:
 class Baseline:
     """The base model's calibrated opinion, over its own classes and the added ones."""
 
-    def __init__(self, base: Classes, params: CalibrationParams, added: Iterable[str]) -> None:
+    def __init__(
+        self, base: Classes, params: CalibrationParams, added: Iterable[str], order: Sequence[str]
+    ) -> None:
         wanted = (*base.scored[: len(base)], *(class_named(name, base) for name in added))
         served = {info.class_name: info for info in wanted if info.is_named}
         rest = {info.class_name: info for info in (*KINDS, *base.outside, *wanted)}
-        self.classes = Classes(
-            list(served.values()), [info for name, info in rest.items() if name not in served]
-        )
+        outside = [info for name, info in rest.items() if name not in served]
+        self.classes = Classes(list(served.values()), outside, order)
         self.columns = {info.class_name: at for at, info in enumerate(self.classes.scored)}
         self._base, self._params = base, params
         self._of_base, self._of_kinds = (
             np.array([self.columns[info.class_name] for info in infos])
-            for infos in (base.scored, KINDS)
+            for infos in (base.outcomes.classes, KINDS)
         )
-        self._kind_of_outside = np.eye(len(KINDS))[base.outside_kinds]
 
     def opinion(self, logits: Floats, signals: Signals) -> Opinion:
-        belief = calibrate(logits, signals, self._params, self._base)
-        kinds = np.column_stack([belief.not_a_leaf, belief.other_plant, belief.other_disease])
-        served = belief.in_scope * np.maximum(1 - kinds.sum(axis=1, keepdims=True), 0)
+        weighed = Weighed(logits, signals, self._params, self._base)
         chances = np.zeros((len(logits), len(self.columns)))
-        chances[:, self._of_base] = np.hstack([served, belief.outside])
-        chances[:, self._of_kinds] += np.maximum(kinds - belief.outside @ self._kind_of_outside, 0)
-        return Opinion(chances, belief.disease)
+        chances[:, self._of_base], chances[:, self._of_kinds] = weighed.chances, weighed.catch_alls
+        chances *= 1 - weighed.not_a_leaf[:, None]
+        chances[:, self.columns[NOT_A_LEAF.class_name]] = weighed.not_a_leaf
+        return Opinion(chances, weighed.belief().disease)
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,9 @@ class Farm:
     gate_bias: float
     healthy_slack: float  # how far the log-odds of disease may fall below the base model's
     sick_slack: float  # and rise above
+    # Format 1 has neither of these, and takes every photo of the farm for one of its classes.
+    centre_classes: NDArray[np.int64] | None = None  # positions in Classes.scored
+    familiar_within: Floats | None = None  # (scored,): how far from its centres each class extends
 
     def opinion(self, base: Opinion, embeddings: Vectors, classes: Classes) -> Opinion:
         apart = distances(embeddings, self.centres)
@@ -125,14 +129,15 @@ class Farm:
                 base.disease_odds + self.sick_slack,
             )
         )
+        farm = self._open_ended(Opinion(own, disease), base, apart, classes)
         within = np.log(self.reach / nearness(apart)) - self.wariness * base.sureness(classes)
         likeness = kernel(np.hstack([apart, distances(embeddings, self.rivals)]), self.width)
         say = sigmoid(within / _GATE_SOFTNESS) * sigmoid(
             likeness @ self.gate_weights + self.gate_bias
         )
         return Opinion(
-            base.chances + say[:, None] * (own - base.chances),
-            base.disease + say * (disease - base.disease),
+            base.chances + say[:, None] * (farm.chances - base.chances),
+            base.disease + say * (farm.disease - base.disease),
         )
 
     def scores(self, base: Opinion, apart: Vectors) -> Floats:
@@ -140,6 +145,32 @@ class Farm:
         scores = starting_scores(base, self.trust)
         scores[:, self.taught] += kernel(apart, self.width) @ self.weights
         return scores
+
+    def _open_ended(
+        self, farm: Opinion, base: Opinion, apart: Vectors, classes: Classes
+    ) -> Opinion:
+        """A photo that is far from those of its likeliest class may show what nobody taught."""
+        if self.centre_classes is None or self.familiar_within is None:
+            return farm
+        own, top = farm.chances, farm.chances.argmax(axis=1)
+        near = nearness(np.where(self.centre_classes == top[:, None], apart, np.float32(2)))
+        strange = sigmoid((np.log(near) - np.log(self.familiar_within[top])) / _FAMILIAR_SOFTNESS)
+        is_taught = np.isin(np.arange(own.shape[1]), self.taught)
+        # An odd leaf of a healthy class may just be odd, unless the base model sees symptoms.
+        if_healthy = np.maximum(base.disease, 0.5)[:, None]
+        share = is_taught * np.where(classes.shows_health, if_healthy, classes.shows_disease)
+        lost = own * share * _MOST_UNFAMILIAR * strange[:, None]
+
+        # It goes to the plant's other diseases as far as the base model sees them.
+        unnamed = classes.unnamed_problem[top]
+        others = classes.shows_disease & ~is_taught & (classes.unnamed_problem == unnamed[:, None])
+        instead = base.chances * others
+        instead[np.arange(len(top)), unnamed] += 1 - instead.sum(axis=1)
+        health_lost = (lost @ classes.shows_health) / (own @ classes.shows_health + 1e-300)
+        return Opinion(
+            own - lost + lost.sum(axis=1, keepdims=True) * instead,
+            farm.disease + (1 - farm.disease) * health_lost,
+        )
 
 
 def starting_scores(base: Opinion, trust: float) -> Floats:

@@ -1,5 +1,6 @@
 """A model folder, loaded into onnxruntime."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -7,7 +8,7 @@ import numpy as np
 import onnxruntime
 from numpy.typing import NDArray
 
-from leafcheck.confidence.scaling import Floats, logits_of
+from leafcheck.confidence.scaling import Floats, are_probabilities, logits_of
 from leafcheck.errors import ModelError
 from leafcheck.model.fingerprint import fingerprints
 from leafcheck.model.guide import guided_classes
@@ -28,6 +29,11 @@ class ModelOutput:
     signals: dict[str, float]
     embedding: Floats  # alike for photos that are alike
     symptoms: Floats | None = None  # (rows, columns), from 0 to 1, across the input
+
+
+def signals_of(outputs: Sequence[ModelOutput]) -> dict[str, Floats]:
+    """With one value for each output."""
+    return {name: np.array([out.signals[name] for out in outputs]) for name in outputs[0].signals}
 
 
 class Model:
@@ -130,7 +136,7 @@ class Model:
             raise ModelError("The model's `symptoms` output must be [1, rows, columns].")
         if manifest.output:
             return manifest.output == "probabilities"
-        return bool((scores >= 0).all() and np.allclose(scores.sum(axis=1), 1, atol=0.02))
+        return are_probabilities(scores)
 
 
 def _open_session(path: Path, threads: int) -> onnxruntime.InferenceSession:

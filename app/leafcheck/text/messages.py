@@ -26,7 +26,9 @@ _ASSUMED = _("This assumes that the plant is {plant}: check that before you act.
 _UNFAMILIAR = _("This doesn't look like a covered plant.")
 _COVERED = _("If it is one, try a closer photo of a single leaf. Covered: {plants}.")
 _MISMATCH = _("The leaf doesn't look like the plant you named.")
-_CHECK_PLANT = _("Check the plant, or send the photo without naming one.")
+_CHECK_PLANT = _("Check which plant it is, and name that one.")
+_UNCOVERED = _("This model doesn't name the diseases of that plant.")
+_LOOK_ALIKES = _("A problem that this model doesn't cover can look the same.")
 _ANY_PLANT = _("Whatever the plant, the leaf looks diseased.")
 _RESEMBLES = _("Closest resemblance, not a diagnosis: {resemblance}.")
 _CLINIC = _("Show it to a local plant clinic or extension service.")
@@ -46,6 +48,9 @@ SENTENCES = {
     Key.PHOTOS_DISAGREE: (
         _("The photos seem to show different plants. Send each plant's photos separately."),
     ),
+    Key.UNCOVERED_PLANT_DISEASED: (_DISEASED, _UNCOVERED, _CLINIC),
+    Key.UNCOVERED_PLANT_NO_SYMPTOMS: (_NO_SIGN, _UNCOVERED, _WORST_LEAF),
+    Key.UNCOVERED_PLANT: (_("Uncertain — the leaf may be diseased."), _UNCOVERED, _WORST_LEAF),
     Key.NO_SYMPTOMS_OUTSIDE_CLASS: (_NO_SIGN, _RESEMBLES, _WORST_LEAF),
     Key.OUTSIDE_PLANT_DISEASED: (_UNFAMILIAR, _ANY_PLANT, _RESEMBLES, _CLINIC),
     Key.OUTSIDE_PLANT: (_UNFAMILIAR, _COVERED, _RESEMBLES),
@@ -64,7 +69,7 @@ SENTENCES = {
         _("The leaf looks diseased, but the symptoms are unfamiliar."),
         _CLINIC,
     ),
-    Key.DISEASE: (_NAMED,),
+    Key.DISEASE: (_NAMED, _LOOK_ALIKES),
     Key.DISEASE_PLANT_ASSUMED: (_NAMED, _ASSUMED),
     Key.DISEASE_UNSURE: (_DISEASED, _LIKELIEST, _MORE_PHOTOS),
     Key.DISEASE_UNSURE_PLANT_ASSUMED: (_DISEASED, _LIKELIEST, _MORE_PHOTOS, _NAME_PLANT),
@@ -94,13 +99,13 @@ _DOUBTFUL_PHOTOS = _("Set aside, as the plant is in doubt: {names}.")
 
 
 def message(key: Key, belief: Belief, outside: ClassInfo | None, language: Language) -> str:
-    top = belief.classes[int(belief.probabilities.argmax())]
+    top = belief.classes[int(belief.served.argmax())]
     values = {
         "title": title(top, language),
         "plant": plant_name(top.plant_id, language),
         "plants": ", ".join(sorted(plant_name(id_, language) for id_ in belief.classes.plant_ids)),
         "candidates": language.either(title(leaf, language) for leaf in _candidates(belief)),
-        "resemblance": _resemblance(outside, belief, language) if outside else "",
+        "resemblance": title(outside, language) if outside else "",
     }
     return " ".join(language.say(sentence, **values) for sentence in SENTENCES[key])
 
@@ -121,15 +126,7 @@ def set_aside_notes(
 
 def _candidates(belief: Belief) -> list[LeafClass]:
     # Before flattening, which would give a share to the diseases of plants that were ruled out.
-    diseases = np.where(belief.classes.is_healthy, 0, belief.in_scope)
+    diseases = np.where(belief.classes.is_healthy, 0, belief.served)
     likeliest = np.argsort(-diseases, kind="stable")[:3]
     rivals = likeliest[diseases[likeliest] > _RIVAL_SHARE * diseases.max()]
     return [belief.classes[index] for index in rivals]
-
-
-def _resemblance(outside: ClassInfo, belief: Belief, language: Language) -> str:
-    """Of another plant whose health isn't what the leaf's seems to be, only the plant."""
-    is_covered = outside.plant_id in belief.classes.plant_ids
-    if not is_covered and outside.is_healthy == (belief.disease >= 0.5):
-        return plant_name(outside.plant_id, language)
-    return title(outside, language)

@@ -13,6 +13,9 @@ class MessageKey(StrEnum):
     NOT_A_LEAF = auto()
     POOR_PHOTO = auto()
     PHOTOS_DISAGREE = auto()
+    UNCOVERED_PLANT_DISEASED = auto()
+    UNCOVERED_PLANT_NO_SYMPTOMS = auto()
+    UNCOVERED_PLANT = auto()
     NO_SYMPTOMS_OUTSIDE_CLASS = auto()
     OUTSIDE_PLANT_DISEASED = auto()
     OUTSIDE_PLANT = auto()
@@ -40,15 +43,11 @@ class MessageKey(StrEnum):
 
 
 def message_key(
-    decision: Decision,
-    belief: Belief,
-    params: CalibrationParams,
-    outside: ClassInfo | None,
-    *,
-    plant_is_named: bool,
+    decision: Decision, belief: Belief, params: CalibrationParams, outside: ClassInfo | None
 ) -> MessageKey:
     """The first row that applies. `outside` is the reply's `outsideClass`."""
     classes, reasons, top = belief.classes, decision.reasons, decision.class_index
+    plant_is_named, uncovered = belief.named is not None, belief.names_uncovered_plant
     plainly_sick = belief.disease >= params.diseased_threshold
     probably_sick = belief.disease >= 0.5
     no_symptoms = belief.disease < params.healthy_threshold
@@ -65,9 +64,10 @@ def message_key(
         MessageKey.NOT_A_LEAF: Reason.NOT_A_LEAF in reasons,
         MessageKey.POOR_PHOTO: Reason.POOR_PHOTO in reasons,
         MessageKey.PHOTOS_DISAGREE: Reason.PHOTOS_DISAGREE in reasons,
-        MessageKey.NO_SYMPTOMS_OUTSIDE_CLASS: (
-            uncertain and outside_health and no_symptoms and not mismatch
-        ),
+        MessageKey.UNCOVERED_PLANT_DISEASED: uncovered and plainly_sick,
+        MessageKey.UNCOVERED_PLANT_NO_SYMPTOMS: uncovered and no_symptoms,
+        MessageKey.UNCOVERED_PLANT: uncovered,
+        MessageKey.NO_SYMPTOMS_OUTSIDE_CLASS: uncertain and outside_health and no_symptoms,
         MessageKey.OUTSIDE_PLANT_DISEASED: outside_plant and plainly_sick,
         MessageKey.OUTSIDE_PLANT: outside_plant,
         MessageKey.UNFAMILIAR_PLANT_DISEASED: unfamiliar and plainly_sick,
