@@ -2,6 +2,7 @@
 
 import base64
 import json
+from urllib.parse import quote
 
 import pytest
 from hypothesis import given
@@ -17,6 +18,8 @@ SPELLINGS = {
     "plain": BASE64,
     "data url": f"data:image/jpeg;base64,{BASE64}",
     "escaped slashes": f"data:image/jpeg;base64,{BASE64}".replace("/", r"\/"),
+    "percent-encoded base64": f"data:image/jpeg;base64,{quote(BASE64, safe='')}",
+    "percent-encoded bytes": f"data:image/jpeg,{quote(PICTURE)}",
     "escaped signs": BASE64.replace("+", r"\u002B").replace("=", r"\u003d"),
     "lines": base64.encodebytes(PICTURE).decode().replace("\n", r"\r\n"),
     "url-safe": base64.urlsafe_b64encode(PICTURE).decode().rstrip("="),
@@ -98,6 +101,13 @@ def test_an_unknown_or_conflicting_field_is_named(server):
     ):
         assert problem(reply) == (422, "invalid_field")
         assert name in reply.json()["detail"]
+
+
+@pytest.mark.parametrize("photo", [BASE64, [BASE64], "AAAA"], ids=range(3))
+def test_image_is_pointed_to_images(server, photo):
+    reply = server.client.post("/identify", json={"image": photo})
+    assert problem(reply) == (422, "invalid_field")
+    assert 'a list named "images", not in "image"' in reply.json()["detail"]
 
 
 def test_an_unfilled_file_input_is_no_photo(server):

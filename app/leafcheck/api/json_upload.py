@@ -7,6 +7,7 @@ meanwhile. So each photo is decoded piece by piece, and only the outline around 
 import json
 import re
 from collections.abc import AsyncIterator
+from urllib.parse import unquote_to_bytes
 
 import pybase64
 
@@ -15,8 +16,10 @@ from leafcheck.api.uploads import Submission, Upload
 
 _MAX_OUTLINE_BYTES = 2**13
 _BEFORE_A_PHOTO = re.compile(rb'(?<!\\)"images"\s*+:\s*+\[(?:\s*+""\s*+,)*+\s*+"\Z')
+_MISNAMED_PHOTO = re.compile(rb'(?<!\\)"image"\s*+:[\s\[]*+"\Z')
 _CUT_ESCAPE = re.compile(rb"\\(u[0-9a-fA-F]{0,3})?\Z")
-_DATA_URL = re.compile(rb"data:[^,]*,", re.IGNORECASE)
+_CUT_PERCENT_ESCAPE = re.compile(rb"%.?\Z")
+_DATA_URL = re.compile(rb"data:[^,]*?(;\s*base64\s*)?,", re.IGNORECASE)
 _LONGEST_PREFIX_BYTES = 512
 _FROM_URL_SAFE, _IGNORED = bytes.maketrans(b"-_", b"+/"), b" \t\r\n="
 
@@ -34,8 +37,10 @@ async def read_json(chunks: AsyncIterator[bytes], into: Submission) -> None:
                 outline += chunk[at:end]
             if quote >= 0:
                 outline += b'"'
+                if _MISNAMED_PHOTO.search(outline):
+                    raise _wrong('Send photos in a list named "images", not in "image".')
                 is_photo = not photo and _BEFORE_A_PHOTO.search(outline)
-                photo = _Base64(into.add_photo()) if is_photo else None
+                photo = _EncodedPhoto(into.add_photo()) if is_photo else None
             if len(outline) > _MAX_OUTLINE_BYTES or outline.count(b'"') > 400:
                 raise _wrong('It is too long outside "images", which must be a list of strings.')
             at = end + 1
@@ -54,33 +59,46 @@ def _add_fields(outline: bytearray, into: Submission) -> None:
     into.check_has_photos('as base64, in a list named "images"')
 
 
-class _Base64:
-    """Takes either alphabet, with or without padding, line breaks and JSON's escapes."""
+class _EncodedPhoto:
+    """Base64 in either alphabet, with or without padding and line breaks, or a data URL."""
 
     def __init__(self, upload: Upload) -> None:
-        self._upload, self._has_begun = upload, False
-        self._escaped = self._digits = b""  # each is carried over to the next piece
+        self._upload, self._has_begun, self._is_base64 = upload, False, True
+        self._escaped = self._percent = self._digits = b""  # each is carried to the next piece
 
     def write(self, piece: bytes, *, is_last: bool) -> None:
         text = self._escaped + piece
         if not (self._has_begun or is_last) and len(text) < _LONGEST_PREFIX_BYTES:
             self._escaped = text
             return
-        cut = None if is_last else _CUT_ESCAPE.search(text, len(text) - 5)
-        text, self._escaped = (text[: cut.start()], cut[0]) if cut else (text, b"")
+        text, self._escaped = _split_off(_CUT_ESCAPE, text, is_last=is_last)
         try:
             if b"\\" in text:
                 text = json.loads(b'"%s"' % text).encode()
             if not self._has_begun and (prefix := _DATA_URL.match(text)):
-                text = text[prefix.end() :]
-            digits = self._digits + text.translate(_FROM_URL_SAFE, _IGNORED)
-            whole = len(digits) if is_last else len(digits) // 4 * 4
-            content = pybase64.b64decode(digits[:whole] + b"=" * (-whole % 4), validate=True)
+                text, self._is_base64 = text[prefix.end() :], bool(prefix[1])
+            text, self._percent = _split_off(
+                _CUT_PERCENT_ESCAPE, self._percent + text, is_last=is_last
+            )
+            text = unquote_to_bytes(text) if b"%" in text else text
+            content = self._from_base64(text, is_last=is_last) if self._is_base64 else text
         except ValueError:
             detail = f'"{self._upload.filename}" is not base64 or a data URL. No URL is fetched.'
             raise ProblemError(Code.INVALID_FIELD, detail, self._upload.index) from None
-        self._has_begun, self._digits = True, digits[whole:]
+        self._has_begun = True
         self._upload.write(content)
+
+    def _from_base64(self, text: bytes, *, is_last: bool) -> bytes:
+        digits = self._digits + text.translate(_FROM_URL_SAFE, _IGNORED)
+        whole = len(digits) if is_last else len(digits) // 4 * 4
+        self._digits = digits[whole:]
+        return pybase64.b64decode(digits[:whole] + b"=" * (-whole % 4), validate=True)
+
+
+def _split_off(cut_escape: re.Pattern[bytes], text: bytes, *, is_last: bool) -> tuple[bytes, bytes]:
+    """What can be read now, and the start of an escape that the next piece will finish."""
+    cut = None if is_last else cut_escape.search(text, len(text) - 5)
+    return (text[: cut.start()], cut[0]) if cut else (text, b"")
 
 
 def _wrong(cause: str) -> ProblemError:
