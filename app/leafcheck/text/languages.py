@@ -62,20 +62,34 @@ def language(code: str) -> Language:
 
 
 def negotiate(lang: str = "", accept_language: str = "") -> Language:
-    """The first on offer of `lang`, the header's choices by weight, and English.
+    """The first on offer of `lang`, the header's choices by weight (RFC 9110), and English.
 
     >>> negotiate("", "de, fr;q=0.5, pt-BR;q=0.8").code, negotiate("ES", "fr").code
     ('pt', 'es')
     """
     choices = _WEIGHTED_TAG.findall(accept_language[:_LONGEST_HEADER])
-    weighted = [(tag, float(q or 1)) for tag, q in choices]
-    accepted = [tag for tag, q in sorted(weighted, key=lambda pair: -pair[1]) if q > 0]
-    offered = {code.lower(): code for code in CODES}
-    for tag in (lang, *accepted):
-        exact = tag.strip().lower().replace("_", "-")
-        if code := offered.get(exact) or offered.get(exact.partition("-")[0]):
-            return language(code)
-    return language(ENGLISH)
+    weights = {tag.lower(): float(q or 1) for tag, q in choices}
+    # The weight that the header gives each language by name, or None if it leaves that to "*".
+    named = {
+        code: weights.get(code.lower(), weights.get(code.partition("-")[0]))
+        for code in (ENGLISH, *CODES)
+    }
+    unnamed = [code for code, weight in named.items() if weight is None]
+    accepted = [
+        code
+        for tag in sorted(weights, key=lambda tag: -weights[tag])
+        for code in (unnamed if tag == "*" else _on_offer(tag))
+        if weights[tag] > 0 and named[code] != 0
+    ]
+    return language([*_on_offer(lang), *accepted, *unnamed, ENGLISH][0])
+
+
+def _on_offer(tag: str) -> list[str]:
+    """The tag's own region, and then its language."""
+    exact = tag.strip().lower().replace("_", "-")
+    return [
+        code for near in (exact, exact.partition("-")[0]) for code in CODES if code.lower() == near
+    ]
 
 
 @cache
