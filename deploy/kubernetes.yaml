@@ -20,14 +20,15 @@ spec:
         seccompProfile: {type: RuntimeDefault}
       containers:
         - name: leafcheck
-          image: leafcheck:0.3.0 # build it, push it to your registry, and name it here
+          image: leafcheck:0.4.0 # build it, push it to your registry, and name it here
           ports:
             - {name: http, containerPort: 8000}
           env:
             - {name: LEAFCHECK_SHUTDOWN_DELAY_S, value: "5"}
+            # No pod starts until this secret exists. To serve without a key, delete this entry.
             - name: LEAFCHECK_API_KEY
               valueFrom:
-                secretKeyRef: {name: leafcheck, key: api-key, optional: true}
+                secretKeyRef: {name: leafcheck, key: api-key}
           resources:
             requests: {cpu: "2", memory: 1Gi}
             limits: {cpu: "2", memory: 2Gi}

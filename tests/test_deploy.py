@@ -52,6 +52,13 @@ def test_kubernetes_manifests_fit_their_schemas():
     assert kinds == ["Deployment", "Service", "HorizontalPodAutoscaler"]
 
 
+def test_no_pod_starts_without_its_key():
+    deployment = next(yaml.safe_load_all((DEPLOY / "kubernetes.yaml").read_text()))
+    (container,) = deployment["spec"]["template"]["spec"]["containers"]
+    (key,) = (entry for entry in container["env"] if entry["name"] == "LEAFCHECK_API_KEY")
+    assert not key["valueFrom"]["secretKeyRef"].get("optional")
+
+
 @pytest.fixture
 def behind_nginx(program, start_server, tmp_path):
     """The shipped configuration, with only its addresses and folder changed."""
