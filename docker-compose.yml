@@ -15,9 +15,11 @@ x-leafcheck: &leafcheck
     LEAFCHECK_API_KEY: ${LEAFCHECK_API_KEY:-}
     LEAFCHECK_CORS_ORIGINS: ${LEAFCHECK_CORS_ORIGINS:-}
     LEAFCHECK_ROOT_PATH: ${LEAFCHECK_ROOT_PATH:-}
-    # On the host, these two are paths. Each is mounted below, and used only if it is set.
+    LEAFCHECK_FEEDBACK_MAX_MB: ${LEAFCHECK_FEEDBACK_MAX_MB:-}
+    # On the host, these three are paths. Each is mounted below, and used only if it is set.
     LEAFCHECK_MODEL: ${LEAFCHECK_MODEL:+/model}
     LEAFCHECK_CALIBRATION: ${LEAFCHECK_CALIBRATION:+/calibration.json}
+    LEAFCHECK_FEEDBACK_DIR: ${LEAFCHECK_FEEDBACK_DIR:+/feedback}
   volumes:
     - type: bind
       source: ${LEAFCHECK_MODEL:-./models}
@@ -27,6 +29,9 @@ x-leafcheck: &leafcheck
       source: ${LEAFCHECK_CALIBRATION:-./models/calibration.json}
       target: /calibration.json
       read_only: true
+    - type: bind
+      source: ${LEAFCHECK_FEEDBACK_DIR:-/dev/null}
+      target: /feedback
 
 services:
   leafcheck:

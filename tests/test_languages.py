@@ -79,12 +79,25 @@ def test_titles(label, code, expected):
         ("", "es;q=0, de, *;q=0.5", "en"),
         ("", "fr;q=0.2, PT ; Q=0.7", "pt"),
         ("", ";;q=,=,q=x", "en"),
+        ("", "*", "en"),
+        ("", "fr;q=0.5, *", "en"),
+        ("", "en;q=0.1, *", "es"),
+        ("", "en;q=0, es;q=0.000, *;q=0.1", "fr"),
+        ("", "es-MX, es;q=0, pt;q=0.1", "pt"),
+        ("", "pt-BR;q=0, pt", "pt"),
+        ("", "en;q=0", "es"),
+        ("", "*;q=0", "en"),
         ("pt_BR", "fr", "pt"),
         ("../en", "fr", "fr"),
     ],
 )
 def test_negotiation(lang, header, code):
     assert negotiate(lang, header).code == code
+
+
+def test_repeated_headers_are_one_list(server):
+    headers = [("Accept-Language", "de, es;q=0.5"), ("Accept-Language", "fr")]
+    assert server.client.get("/classes", headers=headers).headers["Content-Language"] == "fr"
 
 
 def without_words(value):

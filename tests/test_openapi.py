@@ -1,4 +1,3 @@
-import shutil
 import subprocess
 from pathlib import Path
 
@@ -51,17 +50,3 @@ def test_several_files_upload_from_the_docs_page_offline(server, page):
         page.get_by_role("button", name="Execute").click()
     assert [photo["filename"] for photo in reply.value.json()["photos"]] == ["0.jpg", "1.jpg"]
     assert all(url.startswith((server.url, "data:", "blob:")) for url in requested)
-
-
-def test_a_generated_typescript_client_compiles(server, program, tmp_path):
-    (tmp_path / "openapi.json").write_bytes(server.client.get("/openapi.json").content)
-    shutil.copy(Path(__file__).with_name("client.ts"), tmp_path)
-    for command in (
-        "install --prefix . --no-audit --no-fund typescript@5 openapi-typescript@7 openapi-fetch@0",
-        "exec -- openapi-typescript openapi.json --default-non-nullable=false --output schema.ts",
-        "exec -- tsc --strict --noEmit --target es2022 --module preserve client.ts",
-    ):
-        result = subprocess.run(
-            [program("npm"), *command.split()], cwd=tmp_path, capture_output=True, text=True
-        )
-        assert result.returncode == 0, result.stdout + result.stderr

@@ -3,14 +3,15 @@
 import json
 import os
 from concurrent.futures import ThreadPoolExecutor
+from importlib.metadata import version
 
 import pytest
 from starlette.testclient import TestClient
 
-from leafcheck.api.factory import create_app
+from leafcheck import InputError, create_app
 from leafcheck.cpus import usable_cpus
 from leafcheck.memory import MemoryBudget
-from leafcheck.settings import Settings
+from leafcheck.settings import Settings, settings_with
 from tests.pictures import PICTURE, pattern, saved, tiff
 from tests.running import leafcheck, wait_until
 
@@ -38,7 +39,9 @@ def test_no_origin_is_allowed_by_default(server):
 
 def test_cors_and_the_key_under_a_prefix(start_server):
     server = start_server(
-        cors_origins="http://a.example, https://farm.example/", api_key="sesame", root_path="/leaf/"
+        cors_origins="http://a.example, https://farm.example/",
+        api_key="sesame, next",
+        root_path="/leaf/",
     )
     asking = ORIGIN | {
         "Access-Control-Request-Method": "POST",
@@ -48,7 +51,9 @@ def test_cors_and_the_key_under_a_prefix(start_server):
     for key, status in (
         ({}, 401),
         ({"X-API-Key": "wrong"}, 401),
+        ({"X-API-Key": "sesame, next"}, 401),
         ({"X-API-Key": "sesame"}, 200),
+        ({"X-API-Key": "next"}, 200),
         ({"Authorization": "Bearer sesame"}, 200),
     ):
         reply = server.post("/identify", PICTURE, headers=ORIGIN | key)
@@ -68,7 +73,7 @@ def test_cors_and_the_key_under_a_prefix(start_server):
 
 
 def test_a_failure_is_a_problem_with_cors_headers():
-    app = create_app(Settings(cors_origins=ORIGIN["Origin"]))
+    app = create_app(cors_origins=ORIGIN["Origin"])
     app.add_api_route("/fail", lambda: 1 / 0)
     reply = TestClient(app).get("/fail", headers=ORIGIN)
     assert (reply.status_code, reply.json()["code"]) == (500, "internal_error")
@@ -88,6 +93,25 @@ def test_logs_and_metrics(server):
     assert (line["verdict"], line["status"]) == ("uncertain", 200)
     assert line["entropy"] == pytest.approx(reply.json()["confidence"]["entropy"], abs=1e-3)
     assert "private-name" not in server.log.read_text()
+
+
+def test_diagnoses_are_counted_by_the_class_that_they_name(server, photos):
+    names = [
+        f'leafcheck_diagnoses_total{{class="{name}"}}' for name in ("Grape___Black_rot", "none")
+    ]
+    before = [server.metric(name) for name in names]
+    server.identify(photos("plantvillage", "Grape___Black_rot")[0])
+    server.identify(PICTURE)
+    assert [server.metric(name) for name in names] == [count + 1 for count in before]
+
+
+def test_the_version_and_the_model_are_told(server):
+    own, (model, release) = version("leafcheck"), server.identify(PICTURE)["model"].values()
+    assert leafcheck("--version").stdout == f"leafcheck {own}\nmodel {model} {release}\n"
+    first = json.loads(server.log.read_text().splitlines()[0])
+    assert (first["version"], first["model"], first["modelVersion"]) == (own, model, release)
+    labels = f'model="{model}",model_version="{release}",version="{own}"'
+    assert server.metric(f"leafcheck_build_info{{{labels}}}") == 1
 
 
 def test_sigterm_fails_readiness_and_finishes_accepted_work(start_server):
@@ -129,6 +153,38 @@ def test_a_bad_setting_is_named():
     result = leafcheck("serve", threads="many")
     assert result.returncode == 2
     assert "threads" in result.stderr
+
+
+def test_an_unknown_variable_is_reported_with_the_nearest_name(monkeypatch, caplog):
+    for name in ("LEAFCHECK_TREADS", "LEAFCHECK_API_URL", "OTHER_API_KEY"):
+        monkeypatch.setenv(name, "private")
+    settings_with()
+    _, misspelt = caplog.messages
+    assert ("LEAFCHECK_TREADS" in misspelt, "LEAFCHECK_THREADS" in misspelt) == (True, True)
+    assert "private" not in caplog.text
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "LEAFCHECK_APIKEY",
+        "LEAFCHECK_API_KEYS",
+        "LEAFCHECK_KEY",
+        "LEAFCHECK_API_TOKEN",
+        "LEAFCHECK_API_KEY_FILE",
+        "LEAFCHEK_API_KEY",
+    ],
+)
+def test_a_near_miss_of_the_key_stops_the_start(monkeypatch, name):
+    monkeypatch.setenv(name, "sesame")
+    with pytest.raises(InputError, match=f"{name} .* LEAFCHECK_API_KEY"):
+        create_app()
+
+
+@pytest.mark.parametrize("keys", [" , ", "", [""]])
+def test_a_blank_key_stops_the_start(keys):
+    with pytest.raises(InputError, match="api_key"):
+        create_app(api_key=keys)
 
 
 @pytest.mark.parametrize(

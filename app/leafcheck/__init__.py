@@ -1,7 +1,44 @@
-"""leafcheck: calibrated plant disease diagnosis from leaf photos."""
+"""leafcheck: calibrated plant disease diagnosis from leaf photos. See docs/python.md."""
 
 import os
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from leafcheck.errors import InputError, LeafcheckError, ModelError, PhotoError
 
 # onnxruntime reads this as it is imported. Otherwise it keeps a device id under the user's home,
 # and sends events to Microsoft.
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+
+__all__ = [
+    "Checker",
+    "Diagnosis",
+    "InputError",
+    "LeafcheckError",
+    "ModelError",
+    "PhotoError",
+    "create_app",
+    "load",
+]
+
+# These need heavy libraries, so each is imported from its module when it is first used.
+_LAZY_NAMES = {
+    "Checker": "checker",
+    "Diagnosis": "diagnosis.replies",
+    "create_app": "api.factory",
+    "load": "checker",
+}
+
+if TYPE_CHECKING:
+    from leafcheck.api.factory import create_app
+    from leafcheck.checker import Checker, load
+    from leafcheck.diagnosis.replies import Diagnosis
+else:  # a type checker that saw __getattr__ would accept any misspelt name
+
+    def __getattr__(name: str) -> object:
+        if name not in _LAZY_NAMES:
+            raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+        return getattr(import_module(f"{__name__}.{_LAZY_NAMES[name]}"), name)
+
+    def __dir__() -> list[str]:
+        return __all__

@@ -15,6 +15,10 @@ class ModelError(LeafcheckError):
     """A model folder or calibration file is broken, or they don't belong together."""
 
 
+class FeedbackFullError(LeafcheckError):
+    """The feedback folder can take no more."""
+
+
 class PhotoError(LeafcheckError):
     """A photo can't be diagnosed."""
 

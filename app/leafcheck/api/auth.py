@@ -19,10 +19,8 @@ async def require_key(
     bearer: Annotated[HTTPAuthorizationCredentials | None, Security(_bearer)],
     header: Annotated[str | None, Security(_header)],
 ) -> None:
-    if expected := service.settings.api_key:
-        given = header or (bearer.credentials if bearer else "")
+    if keys := service.settings.api_key:
         # Starlette decodes headers as Latin-1; this recovers the bytes that were sent.
-        if not secrets.compare_digest(
-            given.encode("latin-1"), expected.get_secret_value().encode()
-        ):
+        given = (header or (bearer.credentials if bearer else "")).encode("latin-1")
+        if not any(secrets.compare_digest(given, key.get_secret_value().encode()) for key in keys):
             raise ProblemError(Code.UNAUTHORIZED)

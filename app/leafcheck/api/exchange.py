@@ -65,8 +65,10 @@ class ExchangeMiddleware:
 
     def _redirect_or_route(self, scope: Scope) -> ASGIApp:
         """A proxy may or may not have stripped the prefix, and a path may end in a slash."""
-        sent, prefix = scope["path"], self._root_path
-        path = sent.removeprefix(prefix) if f"{sent}/".startswith(f"{prefix}/") else sent
+        # In another app, the prefix is that app's own, and then the place where this is mounted.
+        sent, prefix = scope["path"], scope.get("root_path") or self._root_path
+        starts = (prefix, prefix.removeprefix(scope.get("app_root_path", "")))
+        path = sent.removeprefix(next((s for s in starts if f"{sent}/".startswith(f"{s}/")), ""))
         own = path.removesuffix("/") or "/"
         scope["root_path"], scope["path"] = prefix, prefix + own  # as Starlette expects them
         if own == path or scope["method"] != "GET":

@@ -29,10 +29,14 @@ class PhotoFields(Schema):
 
     plant_id: str = Field(default="", description=PLANT_ID_MEANING)
 
+    @property
+    def needs_preview(self) -> bool:
+        return False
+
 
 class IdentifyFields(PhotoFields):
     top_k: int = Field(default=DEFAULT_TOP_K, ge=1)
-    """How many predictions to list, at most."""
+    """How many predictions to list, at most. The default is 5."""
     symptom_map: bool = False
     """Add `photos[].symptomMap`."""
     preview: bool = False
@@ -40,12 +44,26 @@ class IdentifyFields(PhotoFields):
     lang: str = ""
     """The language of the words, such as `es`. It wins over `Accept-Language`."""
 
+    @property
+    def needs_preview(self) -> bool:
+        return self.preview
+
     @field_validator("top_k")
     @classmethod
     def _check_limit(cls, top_k: int, info: ValidationInfo) -> int:
         if info.context and top_k > (limit := top_k_limit(info.context)):
             raise PydanticKnownError("less_than_equal", {"le": limit})
         return top_k
+
+
+class FeedbackFields(PhotoFields):
+    label: str
+    """What the photo really shows, spelt as in a table of labels: `Tomato___Late_blight`."""
+
+    @property
+    def needs_preview(self) -> bool:
+        """It is what is kept: small, upright, and with no metadata."""
+        return True
 
 
 def _without_defaults(schema: dict[str, Any]) -> None:

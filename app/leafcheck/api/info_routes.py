@@ -7,10 +7,10 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from leafcheck.api.problems import Code, ProblemError, documented
-from leafcheck.api.service import CurrentService
+from leafcheck.api.service import CurrentService, language_of
 from leafcheck.confidence.params import CalibrationParams
 from leafcheck.schema import Schema
-from leafcheck.text.languages import CODES, negotiate
+from leafcheck.text.languages import CODES
 from leafcheck.text.names import DescribedClass, described
 
 router = APIRouter(tags=["Describe"])
@@ -35,14 +35,14 @@ async def classes(
     lang: Annotated[str, Query(description=f"{', '.join(CODES)}; else Accept-Language.")] = "",
 ) -> list[DescribedClass]:
     """The served classes in index order, each disease with its guide, if it has one."""
-    language = negotiate(lang, request.headers.get("accept-language", ""))
+    language = language_of(request, lang)
     response.headers.update(language.headers)
     return described(service.pipeline.model.guided_classes, language)
 
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)
 async def metrics(service: CurrentService) -> Response:
-    """Requests, time per stage, queue depth, verdicts, labels and entropy."""
+    """Requests, time per stage, queue depth, diagnoses and versions."""
     return Response(generate_latest(service.metrics.registry), media_type=CONTENT_TYPE_PLAIN_0_0_4)
 
 

@@ -1,6 +1,7 @@
 """Prometheus metrics, in a registry of the app's own."""
 
-from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Info, ProcessCollector
+from pydantic.alias_generators import to_snake
 
 from leafcheck.api.admission import Admission
 from leafcheck.diagnosis.replies import Diagnosis
@@ -10,9 +11,11 @@ _NATS = (0.05, 0.1, 0.25, 0.5, 1, 1.5, 2, 2.5, 3, 3.5)
 
 
 class Metrics:
-    def __init__(self, admission: Admission) -> None:
+    def __init__(self, admission: Admission, versions: dict[str, str]) -> None:
         self.registry = registry = CollectorRegistry()
         ProcessCollector(registry=registry)
+        build = Info("build", "The package and the model", (), "leafcheck", registry=registry)
+        build.info({to_snake(name): value for name, value in versions.items()})
 
         def counter(name: str, meaning: str, *labels: str) -> Counter:
             return Counter(name, meaning, labels, "leafcheck", registry=registry)
@@ -29,6 +32,7 @@ class Metrics:
         self.request_seconds = histogram("request_seconds", "Time to answer", _SECONDS, "route")
         self.stage_seconds = histogram("stage_seconds", "Time in each stage", _SECONDS, "stage")
         self._verdicts = counter("verdicts", "Diagnoses by verdict", "verdict")
+        self._classes = counter("diagnoses", "Diagnoses by the class that they name", "class")
         self._labels = counter("labels", "Diagnoses by confidence label", "label")
         self._reasons = counter("reasons", "Reasons given", "reason")
         self._entropy = histogram("entropy", "Entropy of diagnoses, in nats", _NATS)
@@ -37,6 +41,10 @@ class Metrics:
 
     def record(self, diagnosis: Diagnosis) -> None:
         self._verdicts.labels(diagnosis.verdict).inc()
+        # An answer with a reason for doubt has a top class too, but doesn't stand by it.
+        self._classes.labels(
+            "none" if diagnosis.reasons else diagnosis.predictions[0].class_name
+        ).inc()
         self._labels.labels(diagnosis.confidence.label).inc()
         self._entropy.observe(diagnosis.confidence.entropy)
         for reason in diagnosis.reasons:

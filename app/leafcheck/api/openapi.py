@@ -15,41 +15,50 @@ from leafcheck.model.classes import Classes
 from leafcheck.schema import Schema
 
 _REFERENCE = "#/components/schemas/{model}"
+_BYTES = {"type": "string", "format": "binary"}
+# Swagger UI and Python's generator know a file by its format. openapi-typescript takes it for a
+# string, and would refuse a File, but for the alternative that allows any items.
+_FILES = {"items": _BYTES, "anyOf": [{"type": "array", "items": one} for one in (_BYTES, {})]}
 _JSON_BODIES: list[type[Schema]] = []
 
 
 def photos_body(fields: type[Schema], max_photos: int) -> dict[str, Any]:
     """A form, JSON or one photo, and the same fields in the query string."""
-    file = {"type": "string", "format": "binary"}
     photos = {"type": "array", "minItems": 1, "maxItems": max_photos}
     formats = f"{', '.join(FORMAT_NAMES)}; up to {MAX_PHOTO_BYTES // 2**20} MB each"
-    others = fields.model_json_schema(ref_template=_REFERENCE)["properties"]
-    # Without this, Swagger UI fills the fields with sample values that it then sends.
-    blank = {name: field | {"example": field.get("default", "")} for name, field in others.items()}
+    others = fields.model_json_schema(ref_template=_REFERENCE)
+    # Generated clients would send a default, which would then conflict with the value that was
+    # given in the other place. Without an example, Swagger UI would send a sample value.
+    examples = {name: field.pop("default", "") for name, field in others["properties"].items()}
+    in_body = {
+        name: field | {"example": examples[name]} for name, field in others["properties"].items()
+    }
 
-    def holding(name: str, items: dict[str, str], description: str) -> dict[str, Any]:
-        properties = {name: photos | {"items": items, "description": description}, **blank}
-        schema = {"type": "object", "required": [name], "properties": properties}
+    def holding(name: str, items: dict[str, Any], description: str) -> dict[str, Any]:
+        properties = {name: photos | items | {"description": description}, **in_body}
+        required = [name, *others.get("required", ())]
+        schema = {"type": "object", "required": required, "properties": properties}
         return {"schema": schema | {"additionalProperties": False}}
 
     content = {
-        "multipart/form-data": holding("image", file, f"{formats}."),
+        "multipart/form-data": holding("image", _FILES, f"{formats}."),
         "application/json": holding(
-            "images", {"type": "string"}, f"Base64 or data URLs: {formats}."
+            "images", {"items": {"type": "string"}}, f"Base64 or data URLs: {formats}."
         ),
-        "image/*": {"schema": file},
+        "application/octet-stream": {"schema": _BYTES},
     }
-    # A default here would be sent as well, and conflict with the body's value.
     parameters = [
         {
             "name": name,
             "in": "query",
             "description": f"As `{name}` in the body. If both are sent, they must agree.",
-            "schema": {key: value for key, value in field.items() if key != "default"},
+            "schema": field,
         }
-        for name, field in others.items()
+        for name, field in others["properties"].items()
     ]
-    return {"requestBody": {"required": True, "content": content}, "parameters": parameters}
+    description = "A photo that is the whole body may also have an `image/*` content type."
+    body = {"required": True, "description": description, "content": content}
+    return {"requestBody": body, "parameters": parameters}
 
 
 def json_body(kind: type[Schema], example_name: str = "") -> dict[str, Any]:
@@ -61,7 +70,7 @@ def json_body(kind: type[Schema], example_name: str = "") -> dict[str, Any]:
 
 
 def file_body() -> dict[str, Any]:
-    content = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+    content = {"application/octet-stream": {"schema": _BYTES}}
     return {"requestBody": {"required": True, "content": content}}
 
 

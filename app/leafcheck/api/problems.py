@@ -33,6 +33,7 @@ class Code(StrEnum):
     INTERNAL_ERROR = "internal_error"
     BUSY = "busy"
     SHUTTING_DOWN = "shutting_down"
+    FEEDBACK_FULL = "feedback_full"
 
 
 # Each code's status, and what it means.
@@ -64,6 +65,7 @@ CATALOGUE = {
     Code.INTERNAL_ERROR: (500, "The service failed. Its log has the cause, under X-Request-ID."),
     Code.BUSY: (503, "The service is at capacity. Try again after Retry-After seconds."),
     Code.SHUTTING_DOWN: (503, "The service is shutting down."),
+    Code.FEEDBACK_FULL: (507, "The feedback folder is at its limit, so the photo was not kept."),
 }
 BODY_ERRORS = (
     Code.UPLOAD_TIMEOUT,

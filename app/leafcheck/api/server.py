@@ -15,7 +15,6 @@ from leafcheck.api.connection import Connection
 from leafcheck.api.factory import create_app
 from leafcheck.api.service import Service
 from leafcheck.memory import keep_blocks_up_to
-from leafcheck.settings import Settings
 
 
 class _JsonFormatter(logging.Formatter):
@@ -44,7 +43,8 @@ class _Server(uvicorn.Server):
         await super().shutdown(sockets)
 
 
-def serve(settings: Settings) -> None:
+def serve(**options: object) -> None:
+    """`options` are as for `create_app`."""
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonFormatter())
     logging.basicConfig(level=logging.INFO, handlers=[handler])
@@ -53,7 +53,9 @@ def serve(settings: Settings) -> None:
         logging.getLogger(quotes_uploads).setLevel(logging.CRITICAL)
 
     keep_blocks_up_to(8 * 2**20)  # a usual upload
-    app = create_app(settings)
+    app = create_app(**options)
+    service: Service = app.state.service
+    settings = service.settings
     config = uvicorn.Config(
         app,
         host=settings.host,
@@ -73,4 +75,4 @@ def serve(settings: Settings) -> None:
     gc.freeze()
     # Once it has stopped, uvicorn raises the signal again, which would make the exit status 143.
     signal.signal(signal.SIGTERM, lambda *_: None)
-    _Server(config, app.state.service).run()
+    _Server(config, service).run()

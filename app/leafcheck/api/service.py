@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Callable
 from contextlib import closing
+from importlib.metadata import version
 from typing import Annotated, Any, TypeVar
 
 from fastapi import Depends, Request, Response
@@ -18,8 +19,10 @@ from leafcheck.api.uploads import Submission, Upload
 from leafcheck.diagnosis.pipeline import Observation
 from leafcheck.diagnosis.workers import Workers
 from leafcheck.errors import InputError
+from leafcheck.feedback import FeedbackFolder
 from leafcheck.schema import Schema, invalid_as
 from leafcheck.settings import Settings
+from leafcheck.text.languages import Language, negotiate
 
 MAX_REQUEST_BYTES = 256 * 2**20
 _MAX_JSON_BYTES, _MAX_JSON_VALUES = 16 * 2**20, 1_000_000
@@ -30,13 +33,27 @@ def reply(document: Schema) -> Response:
     return Response(document.model_dump_json(), media_type="application/json")
 
 
+def language_of(request: Request, lang: str) -> Language:
+    return negotiate(lang, ",".join(request.headers.getlist("accept-language")))
+
+
 class Service:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.workers = Workers(settings)
         self.pipeline = self.workers.pipeline
         self.admission = Admission(settings.max_queued_photos, settings.max_queued_mb * 2**20)
-        self.metrics = Metrics(self.admission)
+        self.versions = {
+            "version": version("leafcheck"),
+            "model": self.pipeline.model_name.name,
+            "modelVersion": self.pipeline.model_name.version,
+        }
+        self.metrics = Metrics(self.admission, self.versions)
+        self.feedback = (
+            FeedbackFolder(settings.feedback_dir, settings.feedback_max_mb, self.pipeline.classes)
+            if settings.feedback_dir
+            else None
+        )
         self._parsing_turn = asyncio.Lock()
         self.shutting_down = False
 
@@ -52,8 +69,8 @@ class Service:
             fields = forms.parse(kind, self.pipeline.classes, sent.fields)
             plant = self.pipeline.classes.plant_index(fields.plant_id)
             ticket.hold_photos(len(sent.uploads))
-            preview = isinstance(fields, forms.IdentifyFields) and fields.preview
-            return await self._observe_all(request, sent.uploads, ticket, preview), fields, plant
+            seen = await self._observe_all(request, sent.uploads, ticket, fields.needs_preview)
+            return seen, fields, plant
 
     async def from_body(
         self, request: Request, limit_bytes: int, work: Callable[[bytes], Response]

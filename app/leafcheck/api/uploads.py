@@ -45,7 +45,8 @@ class Submission:
     def add_photo(self, filename: str = "") -> Upload:
         index = len(self.uploads)
         if index == self._max_photos:
-            raise ProblemError(Code.TOO_MANY_PHOTOS, f"Send at most {self._max_photos} photos.")
+            most = f"at most {index} photos" if index > 1 else "one photo at a time"
+            raise ProblemError(Code.TOO_MANY_PHOTOS, f"Send {most}.")
         self.uploads.append(Upload(filename[:_MAX_NAME_LENGTH] or f"photo {index + 1}", index))
         return self.uploads[-1]
 

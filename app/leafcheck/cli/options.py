@@ -3,13 +3,11 @@
 import shlex
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from leafcheck.errors import InputError
-from leafcheck.schema import invalid_as
-from leafcheck.settings import Settings
+from leafcheck.settings import settings_with as settings_with
 
 ModelFolder = Annotated[
     Path | None,
@@ -50,9 +48,3 @@ class SummaryFormat(StrEnum):
 def serve_command(**paths: Path | None) -> str:
     given = (f" --{name} {shlex.quote(str(path))}" for name, path in paths.items() if path)
     return f"leafcheck serve{''.join(given)}"
-
-
-def settings_with(**options: Any) -> Settings:
-    """An option that was given wins over its LEAFCHECK_* variable."""
-    with invalid_as(InputError, "A LEAFCHECK_* setting or option is wrong"):
-        return Settings(**{name: value for name, value in options.items() if value is not None})

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from leafcheck.cli.options import CalibrationFile, ModelFolder, settings_with
+from leafcheck.cli.options import CalibrationFile, ModelFolder
 
 
 def serve(
@@ -14,4 +14,4 @@ def serve(
     """Start the HTTP service."""
     from leafcheck.api import server
 
-    server.serve(settings_with(host=host, port=port, model=model, calibration=calibration))
+    server.serve(host=host, port=port, model=model, calibration=calibration)
