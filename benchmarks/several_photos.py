@@ -1,4 +1,4 @@
-"""Accuracy with several photos, a hint or a series, assembled from PlantDoc photos of one class."""
+"""Accuracy with several photos, assembled from PlantDoc photos of one class."""
 
 from collections import defaultdict
 from collections.abc import Iterable
@@ -7,19 +7,15 @@ import numpy as np
 import typer
 
 from benchmarks.inputs import data_folder
-from leafcheck.confidence.onset import Onset
 from leafcheck.confidence.verdict import Reason
-from leafcheck.diagnosis.frames import EarlierResult
 from leafcheck.diagnosis.pipeline import Observation, Pipeline
 from leafcheck.diagnosis.replies import Diagnosis
-from leafcheck.diagnosis.series import score_series
 from leafcheck.diagnosis.workers import Workers
 from leafcheck.fitting.labels import read_labels
 from leafcheck.fitting.statistics import calibration_error
 from leafcheck.settings import Settings
 
 _DRAWS = 20
-_SERIES_LENGTH = 8
 
 
 def measure(split: str = "test") -> None:
@@ -48,18 +44,13 @@ class Trials:
             and self.classes.plant_of_class[healthy] == self.classes.plant_of_class[sick]
         ] * _DRAWS
 
-    def report(self) -> None:
-        self._groups()
-        self._hints()
-        self._series()
-
     def _draw(self, label: int, count: int) -> list[Observation]:
         return [
             self.by_class[label][row]
             for row in self.rng.permutation(len(self.by_class[label]))[:count]
         ]
 
-    def _groups(self) -> None:
+    def report(self) -> None:
         diagnose = self.pipeline.diagnose
         for count in (3, 6):
             groups = [diagnose(self._draw(label, count)) for label in self.labels]
@@ -83,46 +74,6 @@ class Trials:
         _share(
             "One sick leaf among three healthy: healthy",
             (one.verdict == "healthy" for one in one_sick),
-        )
-
-    def _hints(self) -> None:
-        singles = [(label, seen) for label, photos in self.by_class.items() for seen in photos]
-        hinted = [
-            self.pipeline.diagnose([seen], self.classes.plant_of_class[label])
-            for label, seen in singles
-        ]
-        _accuracy("Right hint", hinted, [label for label, _ in singles])
-        _share("  wrongly plant_mismatch", (Reason.PLANT_MISMATCH in one.reasons for one in hinted))
-        misled = [
-            self.pipeline.diagnose([seen], plant)
-            for label, seen in singles
-            for plant in range(len(self.classes.plant_ids))
-            if plant != self.classes.plant_of_class[label]
-        ]
-        _share("Wrong hint: high", (one.confidence.label == "high" for one in misled))
-        _share(
-            "Wrong hint: plant_mismatch", (Reason.PLANT_MISMATCH in one.reasons for one in misled)
-        )
-
-    def _onset(self, photos: list[Observation]) -> Onset | None:
-        results = [EarlierResult.of(self.pipeline.diagnose([seen])) for seen in photos]
-        return score_series(results, self.pipeline.params, self.classes).onset
-
-    def _series(self) -> None:
-        found = []
-        for healthy, sick in self.pairs:
-            before = self._draw(healthy, int(self.rng.integers(2, _SERIES_LENGTH - 1)))
-            onset = self._onset(before + self._draw(sick, _SERIES_LENGTH - len(before)))
-            found.append(onset is not None and abs(onset.index - len(before)) <= 1)
-        _share("Onset within one photo", found)
-        onsets = (
-            self._onset(self._draw(label, _SERIES_LENGTH))
-            for label in self.labels
-            if self.classes.is_healthy[label]
-        )
-        _share(
-            "All healthy: onset of confidence ≥ 0.5",
-            (bool(onset and onset.confidence >= 0.5) for onset in onsets),
         )
 
 

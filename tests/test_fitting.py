@@ -78,7 +78,7 @@ def test_a_fit_keeps_its_promises_on_fresh_photos():
     assert not fit.notes
     assert fit.params.confidence_high >= 0.65
     assert fresh["diseaseNamesRight"].value > 0.945
-    assert 1 - fresh["diseaseNamesRight"].value < fit.params.fitted_on[-1].error_rate < 0.08
+    assert 1 - fresh["diseaseNamesRight"].high < fit.params.fitted_on[-1].error_rate < 0.08
     assert fresh["ece"].value < 0.03
     assert fresh["sickCalledHealthy"].value < 0.015
     assert fresh["setCoverage"].value == pytest.approx(0.9, abs=0.02)

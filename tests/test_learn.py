@@ -239,11 +239,12 @@ def test_disputed_labels_are_listed_for_review(tmp_path, learn):
     photos = paint(tmp_path / "photos", FARM)
     spot, healthy = FARM
     wrong = (photos / spot / "0-0.png").rename(photos / healthy / "=wrong.png")
-    assert "disputes: 1." in learn(photos).stderr
+    assert "import farm/disputed.tsv on the review page" in learn(photos).stderr
     with (tmp_path / "farm" / "disputed.tsv").open() as file:
-        (row,) = csv.DictReader(file, dialect="excel-tab")
-    assert (tmp_path / "farm" / row.pop("path")).resolve() == wrong
-    assert list(row.values()) == [healthy, spot, "disputed", checksum(wrong)]
+        table = csv.DictReader(file, dialect="excel-tab")
+        rows = {(tmp_path / "farm" / row.pop("path")).resolve(): row for row in table}
+    assert list(rows[wrong].values()) == [healthy, spot, "disputed", checksum(wrong)]
+    assert len(rows) <= 3  # it also misleads the fits that judge its nearest neighbours
 
 
 def learn_here(out, photos, model):
@@ -339,7 +340,10 @@ def test_format_1_opens_and_can_be_taught_more(tmp_path, learn):
     photo = next(paint(tmp_path / "photos", FARM, count=1, seed=5).glob("*Peacock*/*"))
     found = answer(STORED, photo)
     assert (found.predictions[0].class_name, found.verdict) == ("Olive___Peacock_spot", "diseased")
-    assert found.probabilities == pytest.approx([4e-06, 8.7e-05, 0.999887, 2.2e-05], abs=1e-5)
+    chances = np.exp(Pipeline(STORED).observe("", photo.read_bytes()).output.logits)
+    spread = chances[:4] + chances[4:].sum() / 4  # before the sick ones are scaled to their chance
+    assert spread == pytest.approx([4e-06, 8.7e-05, 0.999887, 2.2e-05], abs=1e-5)
+    assert found.disease_probability == pytest.approx(0.7511, abs=1e-3)
     assert learn(tmp_path / "photos", "farm", STORED).returncode == 0
     taught = Pipeline(tmp_path / "farm")
     assert (taught.params.fitted_on[-1].photos, len(taught.model.learnt.farm.rivals)) == (22, 10)

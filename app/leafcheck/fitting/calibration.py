@@ -69,7 +69,8 @@ def calibrated(
             changes["temperature"] = fit_temperature(data[fitting & data.in_scope], scored)
 
         scaled, testing = start.model_copy(update=changes), data[~fitting]
-        tests = _tested(scaled, testing, error_rate, missing, may_relax=is_sample)
+        if missing != "sick":
+            tests = _tested(scaled, testing, error_rate, may_relax=is_sample)
         changes |= {name: test.threshold for name, test in tests.items()}
         known = testing[testing.in_scope]
         if is_sample and len(known.labels) >= _LEAST_PHOTOS_FOR_SETS * start.calibrated:
@@ -91,42 +92,31 @@ def calibrated(
 
 
 def _tested(
-    params: CalibrationParams, data: Dataset, error_rate: float, missing: str, *, may_relax: bool
+    params: CalibrationParams, data: Dataset, error_rate: float, *, may_relax: bool
 ) -> dict[str, Evidence]:
     """Each kind of answer has its own threshold, and its own kind of mistake."""
-    # Every verdict that some candidate could give.
-    laxest = {"confidence_high_healthy": 0, "diseased_threshold": 0.5}
-    answers = data.answers(params.model_copy(update=laxest))
-    trials = {}
-    if missing != "sick":
-        trials["confidence_high"] = (
-            answers.adjusted[answers.names_disease],
-            ~answers.right[answers.names_disease],
-            error_rate,
-            None,
-        )
-        trials["confidence_high_healthy"] = (
-            answers.adjusted,
-            data.sick & (answers.verdicts == "healthy"),
-            _MISSED_DISEASE_SHARE * error_rate,
-            int(data.sick.sum()),
-        )
-    if not missing:
-        diseased = (answers.verdicts == "diseased") & (data.sick | data.healthy)
-        trials["diseased_threshold"] = (
-            answers.disease[diseased],
-            data.healthy[diseased],
-            error_rate,
-            None,
-        )
+    answers = data.answers(params.model_copy(update={"confidence_high_healthy": 0}))
+    named, missed = answers.names_disease, data.sick & (answers.verdicts == "healthy")
 
-    def floor(name: str) -> float:
-        lowest = max(getattr(_DEFAULTS, name), params.confidence_medium, params.healthy_threshold)
-        return float(lowest) if may_relax else 1.0
+    def floor(default: float) -> float:
+        return max(default, params.confidence_medium) if may_relax else 1.0
 
     return {
-        name: choose_threshold(scores, wrong, aim, getattr(params, name), floor(name), out_of=count)
-        for name, (scores, wrong, aim, count) in trials.items()
+        "confidence_high": choose_threshold(
+            answers.adjusted[named],
+            ~answers.right[named],
+            error_rate,
+            params.confidence_high,
+            floor(_DEFAULTS.confidence_high),
+        ),
+        "confidence_high_healthy": choose_threshold(
+            answers.adjusted,
+            missed,
+            _MISSED_DISEASE_SHARE * error_rate,
+            params.confidence_high_healthy,
+            floor(_DEFAULTS.confidence_high_healthy),
+            out_of=int(data.sick.sum()),
+        ),
     }
 
 

@@ -45,7 +45,6 @@ class Answers(Labelled):
 
     probabilities: Floats
     adjusted: Floats
-    disease: Floats
     verdicts: NDArray[np.str_]
     confidence_labels: NDArray[np.str_]
     reasons: Mask  # (photos, members of Reason)
@@ -115,7 +114,6 @@ class Dataset(Labelled):
             labels=self.labels,
             probabilities=beliefs.probabilities,
             adjusted=np.array([decision.adjusted for decision in decisions]),
-            disease=beliefs.disease,
             verdicts=np.array([decision.verdict.value for decision in decisions]),
             confidence_labels=np.array([decision.label.value for decision in decisions]),
             reasons=np.array([[one in made.reasons for one in _REASONS] for made in decisions]),

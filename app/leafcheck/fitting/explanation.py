@@ -15,7 +15,6 @@ _EFFECTS = {  # when the value rises, and when it falls
         "Fewer leaves are called healthy",
         "More leaves are called healthy",
     ),
-    "diseased_threshold": ("Fewer leaves are called diseased", "More leaves are called diseased"),
     "plausible_threshold": (
         "Fewer classes are listed as plausible",
         "More classes are listed as plausible",

@@ -6,8 +6,7 @@ import numpy as np
 from scipy.linalg import cholesky, solve_triangular
 from scipy.optimize import minimize
 
-from leafcheck.confidence.params import CalibrationParams
-from leafcheck.confidence.scaling import Floats, log_odds, softmax
+from leafcheck.confidence.scaling import Floats, softmax
 from leafcheck.fitting.dataset import Integers, Mask
 from leafcheck.fitting.statistics import log_losses
 from leafcheck.model.classes import Classes
@@ -27,7 +26,6 @@ _RIDGE = 0.005
 _MOST = 0.9  # of the farm's photos: the rest may be odd, or wrongly labelled
 # A photo is far likelier to be the farm's than the counts of photos and examples suggest.
 _GATE_BIAS, _GATE_SHARPNESS = 3.0, 2.0
-_CLEARLY_SICK = 0.95
 # Of a class's own photos. Any more, and untaught problems pass for it far more often.
 _FAMILIAR_SHARE = 0.75
 
@@ -48,7 +46,6 @@ class FarmFit:
     """The photos that a farm is fitted to, with one row each."""
 
     classes: Classes
-    params: CalibrationParams
     labels: Integers  # positions in classes.scored
     groups: Integers
     embeddings: Vectors
@@ -73,7 +70,6 @@ class FarmFit:
         apart[self.groups[rows, None] == self.groups[chosen]] = 2
         near, rivals = nearness(apart), centres[:0] if examples is None else examples
         reach = stance.reach * float(np.quantile(near, _MOST))
-        healthy_slack, sick_slack = self._slacks(rows)
         return Farm(
             centres=centres,
             weights=weights,
@@ -86,8 +82,6 @@ class FarmFit:
             rivals=rivals,
             gate_weights=_gate_weights(centres, rivals, width),
             gate_bias=_GATE_BIAS,
-            healthy_slack=healthy_slack,
-            sick_slack=sick_slack,
             centre_classes=self.labels[chosen],
             familiar_within=self._extents(apart, self.labels[rows], self.labels[chosen]),
         )
@@ -115,19 +109,6 @@ class FarmFit:
         wrong = base.chances[:, : len(self.classes)].argmax(axis=1) != self.labels[rows]
         each = np.log(room) / (base.sureness(self.classes) + 1e-6)
         return max(0.0, float(np.quantile(each[wrong], 1 - _MOST))) if wrong.any() else np.inf
-
-    def _slacks(self, rows: Integers) -> tuple[float, float]:
-        """Just enough for most of each label's photos to get the verdict that the label implies."""
-        odds, labels = self.base.disease_odds[rows], self.labels[rows]
-
-        def slack(excess: Floats, of_class: Mask) -> float:
-            taught = np.unique(labels[of_class[labels]])
-            return max([0.0, *(float(np.quantile(excess[labels == at], _MOST)) for at in taught)])
-
-        return (
-            slack(odds - log_odds(self.params.healthy_threshold / 2), self.classes.shows_health),
-            slack(log_odds(_CLEARLY_SICK) - odds, self.classes.shows_disease),
-        )
 
 
 def _gate_weights(centres: Vectors, rivals: Vectors, width: float) -> Vectors:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.optimize import minimize_scalar
 
 from leafcheck.confidence.params import CalibrationParams
-from leafcheck.confidence.scaling import softmax
+from leafcheck.confidence.scaling import Floats, softmax
 from leafcheck.errors import InputError
 from leafcheck.fitting.advice import LEAST_PHOTOS_A_LABEL
 from leafcheck.fitting.calibration import DEFAULT_ERROR_RATE, calibrated, fitting_rows
@@ -76,41 +76,42 @@ def learn(
 
     added = [*taught, *_unnamed_problems(taught, base)]
     baseline = Baseline(base, base_params, added, order or base.labels)
-    trial = _Trial(baseline, base_params, photos, groups, examples, progress)
-    farm, held_out, elsewhere = trial.cross_validated(taught)
-    disputed = trial.disputed(held_out, taught)
-    if unhelpful := trial.unhelpful(held_out, taught, base, start):
+    trial = _Trial(baseline, photos, groups, examples, progress)
+    result = everything = trial.cross_validated(taught)
+    if unhelpful := trial.unhelpful(everything.held_out, taught, base, start):
         taught = [name for name in taught if name not in unhelpful]
-        farm, held_out, elsewhere = trial.cross_validated(taught)
+        result = trial.cross_validated(taught)
 
     # The thresholds also serve every other plant, so they are held to the standard that they met.
-    own, classes = _as_dataset(photos, held_out, baseline.classes), baseline.classes
+    own, params = _as_dataset(photos, result.held_out, baseline.classes), start
     aim = max([DEFAULT_ERROR_RATE, *(fit.error_rate or 0 for fit in base_params.fitted_on[-1:])])
-    params = calibrated(start, own[np.unique(groups)], source, aim, only_stricter=True).params
-    if farm is None:
-        params = start
+    if result.farm:
+        params = calibrated(start, own[np.unique(groups)], source, aim, only_stricter=True).params
     return Lesson(
-        learnt=Learnt(baseline, added, farm),
+        learnt=Learnt(baseline, added, result.farm),
         params=params,
         groups=groups,
         too_few=too_few,
         unhelpful=unhelpful,
         held_out=own.answers(params),
-        examples=(
-            _as_dataset(examples, elsewhere, classes).answers(params)
-            if examples and elsewhere
-            else None
-        ),
-        untaught=trial.each_problem_left_out(taught, farm, params),
-        disputed=disputed,
+        examples=result.examples.answers(params) if result.examples else None,
+        untaught=trial.each_problem_left_out(taught, result.farm, params),
+        disputed=everything.disputed,
     )
+
+
+@dataclass(frozen=True)
+class _Validated:
+    farm: Farm | None  # fitted to all the photos
+    held_out: Opinion
+    examples: Dataset | None
+    disputed: dict[int, str]
 
 
 class _Trial:
     def __init__(
         self,
         baseline: Baseline,
-        params: CalibrationParams,
         photos: Examples,
         groups: Integers,
         examples: Examples | None,
@@ -122,27 +123,31 @@ class _Trial:
             [baseline.columns.get(name, -1) for name in photos.labels.tolist()]
         )
         self._base = baseline.opinion(photos.logits, photos.signals)
-        self._fitter = FarmFit(
-            self._classes, params, self._columns, groups, photos.embeddings, self._base
-        )
+        self._fitter = FarmFit(self._classes, self._columns, groups, photos.embeddings, self._base)
 
-    def cross_validated(self, taught: list[str]) -> tuple[Farm | None, Opinion, Opinion | None]:
-        """The fit to all the photos, and the held-out opinions of them and of the examples."""
-        photos, examples = self._photos, self._examples
-        elsewhere = self._baseline.opinion(examples.logits, examples.signals) if examples else None
+    def cross_validated(self, taught: list[str]) -> _Validated:
         if not taught:
-            return None, self._base, elsewhere
-        folds, example_folds = self._folds(), np.arange(len(examples or ())) % _FOLDS
+            return _Validated(None, self._base, None, {})
+        photos, known, folds = self._photos, self._examples, self._folds()
+        example_folds = np.arange(len(known or ())) % _FOLDS
         *parts, whole = (
             self._fit(taught, folds != fold, example_folds != fold)
             for fold in self._progress(range(_FOLDS + 1))
         )
-        temperature = self._temperature(parts, folds, np.isin(photos.labels, taught))
+        scores, is_taught = self._scores(parts, folds), np.isin(photos.labels, taught)
+        temperature = self._temperature(scores, is_taught)
         parts = [replace(part, temperature=temperature) for part in parts]
-        if examples and elsewhere:
-            elsewhere = self._held_out(parts, example_folds, examples, elsewhere)
-        held_out = self._held_out(parts, folds, photos, self._base)
-        return replace(whole, temperature=temperature), held_out, elsewhere
+        examples = None
+        if known:
+            base = self._baseline.opinion(known.logits, known.signals)
+            opinion = self._held_out(parts, example_folds, known, base)
+            examples = _as_dataset(known, opinion, self._classes)
+        return _Validated(
+            replace(whole, temperature=temperature),
+            self._held_out(parts, folds, photos, self._base),
+            examples,
+            self._disputed(scores, is_taught),
+        )
 
     def unhelpful(
         self, held_out: Opinion, taught: list[str], base: Classes, params: CalibrationParams
@@ -162,12 +167,6 @@ class _Trial:
             if is_known and gains.sum() <= 1.5 * np.linalg.norm(gains):
                 left_out += names
         return left_out
-
-    def disputed(self, held_out: Opinion, taught: list[str]) -> dict[int, str]:
-        served, columns = held_out.chances[:, : len(self._classes)], self._columns
-        rows = np.flatnonzero(np.isin(self._photos.labels, taught) & (columns < served.shape[1]))
-        rows = rows[served[rows].max(axis=1) > _DISPUTING_ODDS * served[rows, columns[rows]]]
-        return {row: self._classes.labels[served[row].argmax()] for row in rows.tolist()}
 
     def each_problem_left_out(
         self, taught: list[str], whole: Farm | None, params: CalibrationParams
@@ -202,13 +201,23 @@ class _Trial:
             chances[rows], disease[rows] = opinion.chances, opinion.disease
         return Opinion(chances, disease)
 
-    def _temperature(self, parts: Sequence[Farm], folds: Integers, is_taught: Mask) -> float:
-        """From the photos that test no threshold."""
+    def _scores(self, parts: Sequence[Farm], folds: Integers) -> Floats:
         scores = np.zeros_like(self._base.chances)
         for fold, part in enumerate(parts):
             rows = folds == fold
             apart = distances(self._photos.embeddings[rows], part.centres)
             scores[rows] = part.scores(self._base[rows], apart)
+        return scores
+
+    def _disputed(self, scores: Floats, is_taught: Mask) -> dict[int, str]:
+        served, columns = scores[:, : len(self._classes)], self._columns
+        rows = np.flatnonzero(is_taught & (columns < served.shape[1]))
+        lead = served[rows].max(axis=1) - served[rows, columns[rows]]
+        disputed = rows[lead > np.log(_DISPUTING_ODDS)].tolist()
+        return {row: self._classes.labels[served[row].argmax()] for row in disputed}
+
+    def _temperature(self, scores: Floats, is_taught: Mask) -> float:
+        """From the photos that test no threshold."""
         distinct = np.unique(self._groups)
         used = distinct[fitting_rows(self._photos.dataset(self._classes).labels[distinct])]
         used = used[is_taught[used]]

@@ -111,17 +111,17 @@ class Farm:
     rivals: Vectors  # the base model's examples of the other classes
     gate_weights: Vectors  # (centres and rivals,): log-odds that a photo is like the centres
     gate_bias: float
-    healthy_slack: float  # how far the log-odds of disease may fall below the base model's
-    sick_slack: float  # and rise above
-    # Format 1 has neither of these, and takes every photo of the farm for one of its classes.
+    # Format 1 lacks the next two, and takes every photo of the farm for one of its classes.
     centre_classes: NDArray[np.int64] | None = None  # positions in Classes.scored
     familiar_within: Floats | None = None  # (scored,): how far from its centres each class extends
+    # It says instead how far the log-odds of disease may fall below the base's, and rise above.
+    healthy_slack: float = np.inf
+    sick_slack: float = np.inf
 
     def opinion(self, base: Opinion, embeddings: Vectors, classes: Classes) -> Opinion:
         apart = distances(embeddings, self.centres)
         own = softmax(self.scores(base, apart), self.temperature)
         undecided = own @ ~(classes.shows_disease | classes.shows_health)
-        # The farm's labels may not cover every disease, so the base model's eye for symptoms stays.
         disease = sigmoid(
             np.clip(
                 log_odds(own @ classes.shows_disease + undecided * base.disease),
