@@ -22,6 +22,7 @@ with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         answer = json.load(urlopen(Request(f"{address[0]}/identify", photo, headers), timeout=60))
     finally:
         server.terminate()
+        print(server.stderr.read(), end="")
 
 print(answer["message"])
 assert answer["predictions"][0]["className"] == "Grape___Black_rot"

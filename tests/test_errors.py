@@ -81,7 +81,7 @@ def test_missing_and_malformed(server):
     ("route", "field", "value", "mention"),
     [
         ("/identify", "topK", "39", "topK"),
-        ("/identify", "plantId", "banana", "apple, blueberry"),
+        ("/identify", "plantId", "tomatoe", "nearest is 'tomato'. Use 'other'"),
         ("/series", "alpha", "nan", "alpha"),
         ("/series", "rule", "best", "product"),
     ],

@@ -141,7 +141,9 @@ def test_a_class_that_no_catalogue_has_stays_text(start_server, tmp_path):
     labels = ["Olive___{plant} spot", "Olive___healthy"]
     server = start_server("--model", colour_model(tmp_path / "model", labels))
     answer = server.identify(coloured(0), lang="es", plantId="olive")
-    assert answer["message"] == "{plant} spot en olivo."
+    assert answer["message"] == "{plant} spot en olivo. " + language("es").say(
+        "A problem that this model doesn't cover can look the same."
+    )
 
 
 def test_the_guide_has_plain_links_and_well_formed_codes(server):

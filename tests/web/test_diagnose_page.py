@@ -46,6 +46,7 @@ def test_a_disease_is_shown_with_its_candidates_and_guide(opened, server, sick):
 
     expect(opened.locator(".verdict h2")).to_have_text("Disease found")
     expect(opened.locator(".bars li").first).to_contain_text(top["name"])
+    assert "can look the same" in answered(opened, lambda: press(opened, "Yes"))["message"]
     expect(opened.get_by_text(guide["firstSteps"][0])).to_be_visible()
     expect(opened.get_by_text("model-written")).to_be_visible()
     expect(opened.get_by_text("Temperature", exact=True)).to_be_hidden()
@@ -135,6 +136,13 @@ def test_a_large_photo_is_sent_small_and_upright(opened):
     sent = Image.open(io.BytesIO(upload_of(opened, file.getvalue())))
     assert sent.size == (640, 960)
     assert sent.getpixel((600, 100))[0] > 200 > sent.getpixel((40, 860))[0]
+
+
+def test_a_long_photo_keeps_its_short_side(opened):
+    pixels = np.random.default_rng(0).integers(0, 60, (700, 4200, 3), dtype=np.uint8)
+    file = io.BytesIO()
+    Image.fromarray(pixels).save(file, "JPEG", quality=98)
+    assert Image.open(io.BytesIO(upload_of(opened, file.getvalue()))).size == (3840, 640)
 
 
 def test_transparency_is_sent_as_white(opened):

@@ -90,16 +90,104 @@ def test_a_deleted_file_is_not_blamed_on_the_network(phone, tmp_path):
     expect(phone.locator("#photos .faulty")).to_contain_text("moved or deleted")
     late.unlink()
     phone.select_option("#plant", "tomato")
-    expect(phone.locator(".message")).to_have_text("Late blight on tomato.")
+    expect(phone.locator(".message")).to_have_text(
+        "Late blight on tomato. A problem that this model doesn't cover can look the same."
+    )
 
 
-def test_advice_says_which_plant_it_assumes_until_one_is_named(phone):
+def test_steps_wait_until_the_plant_is_confirmed(phone):
     take(phone, GREENING)
-    expect(phone.get_by_text("These steps are only for orange")).to_be_visible()
-    phone.select_option("#plant", "orange")
-    expect(phone.locator(".bars li")).to_have_count(1)
+    expect(phone.get_by_text("Is this an orange leaf?")).to_be_in_viewport()
+    expect(phone.get_by_text("Report it to")).to_have_count(0)
+    assert_accessible(phone)
+    press(phone, "Yes")
     expect(phone.get_by_text("Report it to")).to_be_visible()
-    expect(phone.get_by_text("These steps are only for")).to_have_count(0)
+    expect(phone.locator("#plant")).to_have_value("orange")
+    expect(phone.locator(".bars li")).to_have_count(1)
+    expect(phone.locator(".message", has_text="can look the same")).to_be_in_viewport()
+    expect(phone.get_by_text("Is this a")).to_have_count(0)
+
+
+def test_a_wrong_guess_leads_to_another_plant_and_an_answer_about_health(phone):
+    take(phone, spotted(*SHAPES["wide"]), BLIGHT)
+    expect(phone.get_by_text("Is this a tomato leaf?")).to_be_visible()
+    press(phone, "No")
+    expect(phone.locator("#plant")).to_be_focused()
+    expect(phone.locator("#plant")).to_be_in_viewport()
+    phone.select_option("#plant", label="Another plant")
+    expect(phone.locator(".verdict h2")).to_have_text("Diseased, cause unknown")
+    expect(phone.locator(".symptoms")).to_be_visible()
+    expect(phone.locator("#photos .note")).to_have_text(["", ""])
+    assert "blight" not in phone.locator("#result").text_content()
+
+    press(phone, "New plant")
+    phone.select_option("#plant", "other")
+    take(phone, HEALTHY)
+    expect(phone.locator(".verdict h2")).to_have_text("No sign of disease")
+
+
+def test_a_wrong_plant_is_not_advised_to_go_unnamed(phone):
+    phone.select_option("#plant", "apple")
+    take(phone, HEALTHY)
+    expect(phone.locator(".verdict h2")).to_have_text("Not the plant you chose")
+    expect(phone.locator("#result")).to_contain_text("Another plant")
+    expect(phone.locator("#result")).not_to_contain_text("not sure")
+
+
+def test_damaged_files_dont_count_towards_the_six(phone):
+    take(phone, b"not a photo", BLIGHT[:60], *[BLIGHT] * 7)
+    expect(phone.locator("#left-out")).to_contain_text("Left out: 1.")
+    expect(phone.locator("#left-out")).to_be_in_viewport(ratio=1)
+    expect(phone.locator("#photos .faulty")).to_have_count(2)
+    expect(
+        phone.get_by_text("Late blight on tomato", exact=True).and_(phone.locator(".note"))
+    ).to_have_count(6)
+
+
+def test_an_error_is_in_sight_and_in_the_pages_language(phone, served):
+    phone.goto(f"{served.url}/?lang=es")
+    expect(phone.locator("#plants")).to_be_visible()
+    failure = {"code": "internal_error", "detail": "The service failed."}
+    phone.route("**/identify", lambda route: route.fulfill(status=500, json=failure))
+    take(phone, *[BLIGHT] * 6)
+    expect(phone.locator("#error")).to_contain_text("El servicio")
+    expect(phone.locator("#error")).to_be_in_viewport(ratio=1)
+
+
+def test_the_photos_outlast_the_links_and_the_language_outlasts_the_visit(phone, served):
+    phone.select_option("#plant", "tomato")
+    take(phone, BLIGHT, BLIGHT)
+    expect(phone.locator(".verdict h2")).to_have_text("Disease found")
+    phone.get_by_role("link", name="Diagnose").click()
+    phone.locator("footer a[lang=es]").click()
+    expect(phone.locator(".message")).to_contain_text("Tizón tardío en tomate.")
+    expect(phone.locator("#photos .name")).to_have_text(["image.jpg", "(2) image.jpg"])
+    expect(phone.locator("#plant")).to_have_value("tomato")
+    expect(phone.locator(".feedback")).to_have_count(0)
+
+    phone.goto(served.url)
+    expect(phone.locator("#plants")).to_have_text("Manzano, naranjo y tomate.")
+    expect(phone.locator("#photos li")).to_have_count(0)
+
+
+def test_a_correction_is_kept_and_can_be_taken_back(page, start_server, tmp_path):
+    kept, model = tmp_path / "kept", colour_model(tmp_path / "model", LABELS)
+    page.set_viewport_size(PHONE)
+    page.goto(start_server(model=model, feedback_dir=kept).url)
+    expect(page.locator("#plants")).to_be_visible()
+    expect(page.get_by_text("keeps them only if")).to_be_visible()
+    take(page, BLIGHT, spotted(*SHAPES["wide"]))
+    page.get_by_text("Not right? Tell us").click()
+    expect(page.get_by_text("will be kept")).to_be_visible()
+    page.get_by_label("What is it really?").select_option(label="Healthy tomato")
+    page.get_by_role("checkbox", name="(2) image.jpg").uncheck()
+    press(page, "Send")
+    expect(page.get_by_text("Thank you")).to_be_visible()
+    assert [path.parent.name for path in kept.rglob("*.jpg")] == ["Tomato___healthy"]
+    assert_accessible(page)
+    press(page, "Undo")
+    expect(page.get_by_text("has been deleted")).to_be_visible()
+    assert list(kept.rglob("*.jpg")) == []
 
 
 def marked_pixels(page, size):
@@ -114,6 +202,15 @@ def marked_pixels(page, size):
 def test_the_outline_lies_on_the_spot(phone, shape):
     size, orientation = SHAPES[shape]
     take(phone, spotted(size, orientation))
+    expect(phone.locator(".symptoms")).to_be_visible()
+    assert_marks_the_spot(marked_pixels(phone, np.array(size)))
+
+
+@pytest.mark.parametrize("file_format", ["WEBP", "PNG"])
+def test_the_outline_follows_a_rotation_that_the_browser_may_ignore(phone, file_format):
+    size, orientation = SHAPES["turned"]
+    stored = Image.open(io.BytesIO(spotted(size, orientation))).reduce(2)
+    take(phone, saved(stored, file_format, exif=stored.getexif()))
     expect(phone.locator(".symptoms")).to_be_visible()
     assert_marks_the_spot(marked_pixels(phone, np.array(size)))
 

@@ -11,6 +11,7 @@ from leafcheck.api.problems import UPLOAD_ERRORS, Code, ProblemError, documented
 from leafcheck.api.service import CurrentService
 from leafcheck.errors import FeedbackFullError
 from leafcheck.feedback import FeedbackFolder
+from leafcheck.model.outcomes import ANOTHER_PLANT
 from leafcheck.schema import Schema
 
 router = APIRouter(prefix="/feedback", tags=["Feedback"], responses=documented(Code.NOT_FOUND))
@@ -43,7 +44,7 @@ async def send_feedback(request: Request, service: CurrentService, folder: _Fold
     """Only where the server sets LEAFCHECK_FEEDBACK_DIR. Tell your user that the photo is kept."""
     (seen,), fields, _ = await service.observe(request, forms.FeedbackFields, 1)
     assert seen.preview
-    plant = "" if fields.plant_id.strip().lower() == "other" else fields.plant_id
+    plant = "" if fields.plant_id.strip().lower() == ANOTHER_PLANT else fields.plant_id
     try:
         photo_id, label = await asyncio.to_thread(folder.keep, seen.preview, fields.label, plant)
     except FeedbackFullError as error:

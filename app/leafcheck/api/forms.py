@@ -17,7 +17,7 @@ MAX_SERIES_PHOTOS = 64
 # A client that was written for PlantVillage's classes also works with a model that has fewer.
 _LEAST_TOP_K_LIMIT = 38
 
-PLANT_ID_MEANING = "The plant, in any letter case, or empty"
+PLANT_ID_MEANING = "The plant, if known, in any letter case: `other` for one that isn't covered, or"
 
 
 def top_k_limit(classes: Classes) -> int:

@@ -103,7 +103,7 @@ def _add_classes(node: Any, classes: Classes) -> None:
         return
     fields = node.get("properties", {})
     if fields.get("plantId", {}).get("description") == PLANT_ID_MEANING:
-        fields["plantId"]["description"] += f": {', '.join(classes.plant_ids)}."
+        fields["plantId"]["description"] += f" {', '.join(classes.plant_ids)}."
     if "topK" in fields:
         fields["topK"]["maximum"] = top_k_limit(classes)
     if "maxItems" in fields.get("probabilities", {}):

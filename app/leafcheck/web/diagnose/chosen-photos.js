@@ -11,12 +11,16 @@ export const MAX_PHOTOS = 6;
  */
 export class ChosenPhotos {
   #photos = [];
+  #leftOut = [];
   #list;
   #onChange;
 
   constructor(list, onChange) {
     this.#list = list;
-    this.#onChange = onChange;
+    this.#onChange = () => {
+      this.#leftOut = [];
+      onChange();
+    };
   }
 
   get all() {
@@ -28,13 +32,24 @@ export class ChosenPhotos {
     return this.#photos.filter(({ isWanted }) => isWanted);
   }
 
-  /** Returns how many didn't fit. */
+  /** Returns whether any fitted. */
   add(files) {
     const kept = this.#photos.filter(({ isRemoved }) => !isRemoved);
     const fitting = files.slice(0, MAX_PHOTOS - this.wanted.length);
+    this.#leftOut = files.slice(fitting.length);
     for (const file of fitting) kept.push(new Photo(file, ownName(file, kept), this.#onChange));
     this.#show(kept);
-    return files.length - fitting.length;
+    return fitting.length > 0;
+  }
+
+  /** Gives faulty photos' places to files that were left out. Returns whether any took one. */
+  refill() {
+    return this.#leftOut.length > 0 && this.add(this.#leftOut);
+  }
+
+  /** Gives up on the files that didn't fit, and returns how many they were. */
+  dropLeftOut() {
+    return this.#leftOut.splice(0).length;
   }
 
   clear() {

@@ -4,12 +4,17 @@ import { byId, fill, html } from "../shared/dom.js";
 import { _, LANGUAGE } from "../shared/language.js";
 import { capitalised, groupBy } from "../shared/wording.js";
 
-export function showCoverage(classes) {
-  const plants = [...groupBy(classes, ({ plantId }) => plantId)]
+/** Each plant's id, name and own classes, in the order of the page's alphabet. */
+export const plantsOf = (classes) =>
+  [...groupBy(classes, ({ plantId }) => plantId)]
     .map(([id, own]) => ({ id, own, name: own[0].plantName }))
     .sort((a, b) => a.name.localeCompare(b.name, LANGUAGE));
+
+export function showCoverage(classes) {
+  const plants = plantsOf(classes);
   const names = new Intl.ListFormat(LANGUAGE).format(plants.map(({ name }) => name));
-  byId("plant").append(...plants.map(({ id, name }) => new Option(capitalised(name), id)));
+  const options = plants.map(({ id, name }) => new Option(capitalised(name), id));
+  byId("plant").firstElementChild.after(...options);
   fill(byId("plants"), `${capitalised(names)}.`);
   fill(byId("diseases"), plants.map(plantEntry));
   byId("coverage").hidden = false;

@@ -4,15 +4,14 @@ import { getClasses, identify } from "../shared/api.js";
 import { byId, errorBox, fill, html, setText } from "../shared/dom.js";
 import { onDrop, onPick, withPath } from "../shared/intake.js";
 import { _ } from "../shared/language.js";
-import { HEADLINES, outcomeOf } from "../shared/wording.js";
+import { HEADLINES, isOfUncoveredPlant, outcomeOf } from "../shared/wording.js";
 import { ChosenPhotos, MAX_PHOTOS } from "./chosen-photos.js";
 import { showCoverage } from "./coverage.js";
+import { feedbackCard, takesFeedback } from "./feedback.js";
+import { handOver, takeOver } from "./handover.js";
 import { resultCard } from "./result.js";
 
-const chosen = new ChosenPhotos(byId("photos"), () => {
-  fill(byId("left-out"));
-  diagnose();
-});
+const chosen = new ChosenPhotos(byId("photos"), diagnose);
 let attempt = new AbortController();
 let classes = null;
 
@@ -22,14 +21,16 @@ async function loadClasses(signal) {
   showCoverage(classes);
 }
 
-async function diagnose({ reveal = false } = {}) {
+/** `plantId` is chosen first, if it is given. */
+async function diagnose({ reveal = false, plantId } = {}) {
   const signal = restart();
   try {
     if (chosen.wanted.length) showProgress(_("Preparing the photos…"));
     await loadClasses(signal);
-    const plantId = byId("plant").value;
-    const answer = await ask(plantId, signal);
-    if (answer) showAnswer(answer, plantId);
+    if (plantId) byId("plant").value = plantId;
+    const answer = await ask(byId("plant").value, signal);
+    if (showLeftOut()) reveal = false;
+    if (answer) showAnswer(answer);
     else if (chosen.all.some(({ isRemoved }) => !isRemoved)) {
       showError(new Error(_("No photo could be used. Add another one.")), null);
     }
@@ -39,14 +40,16 @@ async function diagnose({ reveal = false } = {}) {
   }
   byId("progress").hidden = true;
   // On a phone the answer is below the photos, out of sight.
-  if (reveal && byId("answer").getBoundingClientRect().top > innerHeight / 2) {
+  const { top } = byId("answer").getBoundingClientRect();
+  if (reveal && (top < 0 || top > innerHeight / 2)) {
     byId("answer").scrollIntoView();
   }
 }
 
-/** Resolves to {reply, photos}, leaving out each faulty photo, or to null if none is left. */
+/** Resolves to {reply, photos, plantId}, without faulty photos, or to null if none is left. */
 async function ask(plantId, signal) {
-  await Promise.all(chosen.wanted.map((photo) => photo.upload()));
+  do await Promise.all(chosen.wanted.map((photo) => photo.upload()));
+  while (chosen.refill());
   const photos = chosen.wanted;
   const uploads = await Promise.all(photos.map((photo) => photo.upload()));
   signal.throwIfAborted();
@@ -61,7 +64,7 @@ async function ask(plantId, signal) {
       onBusy: (seconds) =>
         showProgress(_("The service is busy. Trying again in {seconds} s…", { seconds })),
     });
-    return { reply, photos };
+    return { reply, photos, plantId };
   } catch (error) {
     if (!photos[error.photoIndex]) throw error;
     photos[error.photoIndex].blame(error);
@@ -73,7 +76,7 @@ async function ask(plantId, signal) {
 function restart() {
   attempt.abort();
   attempt = new AbortController();
-  for (const id of ["result", "error", "announcement"]) fill(byId(id));
+  for (const id of ["result", "error", "left-out", "announcement"]) fill(byId(id));
   for (const photo of chosen.all) photo.annotate();
   byId("progress").hidden = true;
   byId("tips").hidden = chosen.wanted.length > 0;
@@ -89,21 +92,49 @@ function showProgress(text, share) {
   else byId("progress-bar").value = share;
 }
 
-function showAnswer({ reply, photos }, plantId) {
+function showAnswer({ reply, photos, plantId }) {
   photos.forEach((photo, index) => {
-    photo.setPreview(reply.photos[index].preview);
-    if (photos.length > 1) photo.annotate(reply.photos[index]);
+    const own = reply.photos[index];
+    photo.setPreview(own.preview);
+    // Each photo of a plant that isn't covered would only say that it isn't.
+    if (photos.length > 1 && !(own.used && isOfUncoveredPlant(reply))) photo.annotate(own);
   });
   const faulty = chosen.all.filter(({ isRemoved, isWanted }) => !isRemoved && !isWanted);
   const names = faulty.map(({ name }) => name).join(", ");
   const without = names && warning(_("This answer leaves out: {names}.", { names }));
-  fill(byId("result"), without || null, resultCard(reply, classes, { plantId, photos }));
+  fill(
+    byId("result"),
+    without || null,
+    resultCard(reply, classes, { plantId, photos, onPlant }),
+    takesFeedback && feedbackCard(reply, classes, photos),
+  );
   setText(byId("announcement"), `${HEADLINES[outcomeOf(reply)]}. ${reply.message}`);
+}
+
+/** The grower has confirmed this plant, or with null has said that the guess is wrong. */
+function onPlant(plantId) {
+  byId("plant").focus({ preventScroll: true });
+  if (plantId) return diagnose({ plantId, reveal: true });
+  byId("plant").scrollIntoView({ block: "center" });
+  byId("plant").showPicker?.();
 }
 
 function showError(error, retry) {
   fill(byId("announcement"));
-  fill(byId("error"), errorBox(error, retry));
+  showInSight("error", errorBox(error, retry));
+}
+
+/** Once the faulty photos are known. Returns whether there was anything to tell. */
+function showLeftOut() {
+  const counts = { most: MAX_PHOTOS, leftOut: chosen.dropLeftOut() };
+  const text = _("{most} photos is the most for one plant. Left out: {leftOut}.", counts);
+  if (counts.leftOut) showInSight("left-out", warning(text));
+  return counts.leftOut > 0;
+}
+
+function showInSight(id, notice) {
+  fill(byId(id), notice);
+  byId(id).scrollIntoView({ block: "nearest" });
 }
 
 const warning = (text) => html("p", { class: "notice warning" }, text);
@@ -114,13 +145,21 @@ const isWorthTrying = ({ path, file }) =>
 
 function add(found) {
   const files = found.filter(isWorthTrying).map(({ file }) => file);
-  const leftOut = chosen.add(files);
-  const counts = { most: MAX_PHOTOS, leftOut };
-  const trouble = files.length
-    ? leftOut > 0 && _("{most} photos is the most for one plant. Left out: {leftOut}.", counts)
-    : _("No photos were found there.");
-  fill(byId("left-out"), trouble && warning(trouble));
-  if (leftOut < files.length) diagnose({ reveal: !trouble });
+  if (!files.length) return showInSight("left-out", warning(_("No photos were found there.")));
+  chosen.add(files);
+  diagnose({ reveal: true });
+}
+
+/** The service writes the page in the other language, so the photos have to be carried there. */
+async function changeLanguage(event) {
+  if (!chosen.wanted.length || event.ctrlKey || event.metaKey || event.shiftKey) return;
+  event.preventDefault();
+  const uploads = await Promise.all(chosen.wanted.map((photo) => photo.upload()));
+  // As bytes: a private window of Safari stores no blobs.
+  const copy = async ({ name, blob }) => ({ name, bytes: await blob.arrayBuffer() });
+  const photos = await Promise.all(uploads.filter(({ blob }) => blob).map(copy));
+  await handOver({ photos, plantId: byId("plant").value });
+  location.assign(event.target.href);
 }
 
 onPick("camera", add);
@@ -140,4 +179,10 @@ byId("start-over").onclick = () => {
   chosen.clear();
   byId("choose").focus();
 };
-diagnose();
+byId("this-page").onclick = (event) => event.preventDefault();
+for (const link of byId("languages").children) link.onclick = changeLanguage;
+
+takeOver().then((earlier) => {
+  if (earlier) chosen.add(earlier.photos.map(({ name, bytes }) => new File([bytes], name)));
+  diagnose({ plantId: earlier?.plantId, reveal: Boolean(earlier) });
+});

@@ -5,6 +5,7 @@ import { _ } from "../shared/language.js";
 const WORST_LEAF = _("If the plant seems unwell, photograph its worst leaf. Root or stem trouble may not show on one.");
 const CLINIC = _("Show a leaf to a local plant clinic or extension service.");
 const ONE_LEAF = _("Move closer, until one leaf fills most of the frame.");
+const ANOTHER_PLANT = _("If your plant isn't in the list, choose “Another plant” to learn whether the leaf looks sick.");
 
 export const OUTCOMES = {
   healthy: {
@@ -51,13 +52,13 @@ export const OUTCOMES = {
   unfamiliar_plant: {
     icon: "M20 4c0 10-4 14-10 14H6v-4C6 8 10 4 20 4zM3.5 20.5L14 10",
     steps: [
-      _("If your plant is covered, move closer, until one leaf fills most of the frame."),
-      _("If it isn't, ask a local plant clinic or extension service."),
+      _("If your plant is in the list, choose it there."),
+      ANOTHER_PLANT,
     ],
   },
   plant_mismatch: {
     icon: "M5 9h14M5 15h14M16 4L8 20",
-    steps: [_("Check the plant that you chose, or choose “I'm not sure”.")],
+    steps: [_("Check the plant that you chose."), ANOTHER_PLANT],
   },
   photos_disagree: {
     icon: "M12 21v-8L5 5M12 13l7-8M5 10V5h5M19 10V5h-5",

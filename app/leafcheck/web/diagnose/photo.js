@@ -11,7 +11,7 @@ const FAULTS = {
   damaged_image: _("This photo is damaged."),
   empty_image: _("This file is empty."),
   not_an_image: _("This kind of file isn't supported."),
-  photo_too_large: _("This photo is too large."),
+  photo_too_large: _("This photo is too large, or too long and narrow."),
 };
 
 export class Photo {
@@ -64,10 +64,11 @@ export class Photo {
     this.annotate();
   }
 
-  /** For a format that only the service can decode. */
+  /** The photo as the service saw it, for a format that the browser can't be trusted with. */
   setPreview(preview) {
+    if (!preview || this.#preview) return;
     this.#preview = preview;
-    if (!this.#frame.querySelector("img")) this.showIn(this.#frame);
+    this.showIn(this.#frame);
   }
 
   /** `result` is the photo's own, where it explains the answer. */

@@ -1,9 +1,16 @@
 // A reply from /identify: the verdict first, then where to look, the candidates and what to do.
 
-import { facts, html, list, svg } from "../shared/dom.js";
+import { button, facts, html, list, svg } from "../shared/dom.js";
 import { _ } from "../shared/language.js";
 import { marksAnything, symptomSwitch } from "../shared/symptom-map.js";
-import { classTitle, HEADLINES, isRefused, outcomeOf, percent } from "../shared/wording.js";
+import {
+  classTitle,
+  HEADLINES,
+  isOfUncoveredPlant,
+  isRefused,
+  outcomeOf,
+  percent,
+} from "../shared/wording.js";
 import { aboutDisease, guideCredit, tellingApart } from "./guide.js";
 import { OUTCOMES } from "./outcomes.js";
 
@@ -12,8 +19,11 @@ const CLOSE_SHARE = 0.2;
 const BRIEF_LENGTH = 60;
 const LABELS = { high: _("high"), medium: _("medium"), low: _("low") };
 
-/** `plantId` is the plant that was named, if any, and `photos` are those that were sent. */
-export function resultCard(reply, classes, { plantId = "", photos = [] } = {}) {
+/**
+ * `plantId` is the plant that was named, if any, and `photos` are those that were sent. `onPlant`
+ * gets the answer to "Is this a tomato?": the plant's id, or null.
+ */
+export function resultCard(reply, classes, { plantId = "", photos = [], onPlant } = {}) {
   const outcome = outcomeOf(reply);
   const hasMatches = matchesMatter(reply, outcome, classes);
   const matches = reply.predictions.filter((match) => !plantId || match.plantId === plantId);
@@ -21,11 +31,16 @@ export function resultCard(reply, classes, { plantId = "", photos = [] } = {}) {
   const suspected = hasMatches && !isOutside ? suspects(matches, outcome) : [];
   const [disease, rival] = suspected.map(({ classIndex }) => classes[classIndex]);
   const canTellApart = disease?.guide && rival?.guide;
+  const hasSteps = outcome === "diseased" && disease?.guide?.firstSteps.length > 0;
   const sections = [
+    hasSteps && !plantId && plantQuestion(disease, onPlant),
     showsSymptoms(reply, outcome) && markedPhotos(reply, photos),
     hasMatches && candidates(matches, outcome),
     canTellApart && section(_("How to tell them apart"), tellingApart(disease, rival)),
-    section(_("What to do next"), nextSteps(reply, outcome, disease, plantId)),
+    section(
+      _("What to do next"),
+      hasSteps && plantId ? firstSteps(reply, disease) : list("ol", OUTCOMES[outcome].steps),
+    ),
     disease?.guide && html("div", { class: "stack tight" }, aboutDisease(disease), guideCredit()),
     calibrationDetails(reply, classes, hasMatches),
   ];
@@ -67,11 +82,12 @@ function banner({ message, confidence }, outcome) {
   );
 }
 
+const judgesHealth = (reply) =>
+  !isRefused(reply) || isOfUncoveredPlant(reply) || reply.messageKey.endsWith("_diseased");
+
 /** Outlines must not contradict the message. */
 const showsSymptoms = (reply, outcome) =>
-  isRefused(reply)
-    ? reply.messageKey.endsWith("_diseased")
-    : outcome !== "healthy" && outcome !== "no_symptoms";
+  judgesHealth(reply) && outcome !== "healthy" && outcome !== "no_symptoms";
 
 function markedPhotos(reply, photos) {
   const figures = photos.flatMap((photo, index) => {
@@ -103,29 +119,34 @@ function bar(prediction) {
   ];
 }
 
-function nextSteps({ confidence }, outcome, disease, plantId) {
-  const steps = outcome === "diseased" && disease?.guide?.firstSteps;
-  if (!steps?.length) return list("ol", OUTCOMES[outcome].steps);
-  const assumed = _(
-    "These steps are only for {plant}. If your plant is something else, don't follow them.",
-    { plant: disease.plantName },
-  );
+/** Steps such as pulling plants up are too costly to rest on a guess at the plant. */
+function plantQuestion({ plantId, plantName: plant }, onPlant) {
+  const question = /^[aeiou]/.test(plant)
+    ? _("Is this an {plant} leaf?", { plant })
+    : _("Is this a {plant} leaf?", { plant });
+  const yes = button(_("Yes"), () => onPlant(plantId), { class: "primary" });
+  const no = button(_("No"), () => onPlant(null));
+  const why = html("p", { class: "hint" }, _("What to do next depends on the plant."));
+  return section(question, [why, html("div", { class: "row plant-answers" }, yes, no)]);
+}
+
+function firstSteps({ confidence }, disease) {
   const unsure = _("The name isn't certain. These steps are for: {disease}.", {
     disease: classTitle(disease),
   });
+  // When the name is sure, the message itself says this.
+  const lookAlikes = _("A problem that this model doesn't cover can look the same.");
   return [
-    !plantId && html("p", { class: "notice warning" }, assumed),
-    confidence.label !== "high" && html("p", {}, unsure),
-    list("ol", steps),
+    confidence.label !== "high" && html("p", {}, `${unsure} ${lookAlikes}`),
+    list("ol", disease.guide.firstSteps),
   ];
 }
 
 function calibrationDetails(reply, classes, hasMatches) {
   const { confidence, calibration, model } = reply;
   const plausible = reply.plausibleClasses.map((index) => classTitle(classes[index])).join("; ");
-  const isJudged = !isRefused(reply) || reply.messageKey.endsWith("_diseased");
   const rows = [
-    isJudged && [_("Chance of disease"), percent(reply.diseaseProbability)],
+    judgesHealth(reply) && [_("Chance of disease"), percent(reply.diseaseProbability)],
     hasMatches && [_("Top match is right"), percent(confidence.raw)],
     hasMatches && [_("Plausible matches"), plausible],
     [_("Chance out of scope"), percent(reply.outOfScopeProbability)],

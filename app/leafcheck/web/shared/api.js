@@ -32,12 +32,25 @@ export function identify(photos, plantId, { symptomMap, preview, ...options } = 
   return request("identify", form, options);
 }
 
+/** Resolves to the {id, label} that the photo is kept under. */
+export function sendFeedback({ name, blob }, label) {
+  const form = new FormData();
+  form.append("image", blob, name);
+  form.append("label", label);
+  return request("feedback", form);
+}
+
+export const removeFeedback = (id) => request(`feedback/${id}`, null, { method: "DELETE" });
+
 /** Asks for the key on 401, and backs off on 503 up to `busyRetries` times. */
-export async function request(route, body, { signal, onUpload, onBusy, busyRetries = 3 } = {}) {
+export async function request(route, body, options = {}) {
+  const { method = body ? "POST" : "GET", signal, onUpload, onBusy, busyRetries = 3 } = options;
   for (let refusals = 0; ;) {
     const key = keyHeader();
-    const reply = await send(route, body, key, signal, onUpload);
-    if (reply.status === 200 && reply.response) return reply.response;
+    const reply = await send(method, route, body, key, signal, onUpload);
+    // A network's sign-in page has the status 200 too, but no JSON.
+    const isAnswered = [200, 201].includes(reply.status) && reply.response;
+    if (isAnswered || reply.status === 204) return reply.response;
     // Another request may have had the key entered while this one was on its way.
     if (reply.status === 401 && (key !== keyHeader() || (await askForKey()))) continue;
     if (reply.status !== 503 || refusals >= busyRetries) throw failure(reply);
@@ -50,9 +63,9 @@ export async function request(route, body, { signal, onUpload, onBusy, busyRetri
 }
 
 // XMLHttpRequest, because fetch can't report an upload's progress.
-function send(route, body, key, signal, onUpload) {
+function send(method, route, body, key, signal, onUpload) {
   const xhr = new XMLHttpRequest();
-  xhr.open(body ? "POST" : "GET", route);
+  xhr.open(method, route);
   Object.assign(xhr, { responseType: "json", timeout: TIMEOUT_MS });
   xhr.setRequestHeader("Accept-Language", LANGUAGE);
   if (key) xhr.setRequestHeader("X-API-Key", key);
@@ -86,6 +99,7 @@ const ADVICE = {
   401: _("This service needs an API key. Ask whoever runs it for one."),
   408: _("The upload stalled. Check your connection, then try again."),
   503: _("The service is busy. Wait a minute, then try again."),
+  507: _("The service has no room to keep more photos. Tell whoever runs it."),
 };
 
 function failure({ status, response }) {
@@ -94,5 +108,6 @@ function failure({ status, response }) {
     status === 413
       ? _("The upload is too large. Send fewer or smaller photos.")
       : _("The service gave an unexpected reply (HTTP {status}). Try again soon.", { status });
-  return new ApiError(status, ADVICE[status] ?? response?.detail ?? fallback, response ?? {});
+  const detail = LANGUAGE === "en" ? response?.detail : null; // it is always in English
+  return new ApiError(status, ADVICE[status] ?? detail ?? fallback, response ?? {});
 }

@@ -20,13 +20,21 @@ async function copiesOf(file) {
   try {
     const canvas = scaled(photo, UPLOAD_SIDE);
     const copy = file.size > SMALL_BYTES ? await encoded(canvas, 0.92) : file;
+    const smaller = copy.size < file.size ? copy : null;
+    // Browsers ignore the rotation of some other formats, such as WebP. The service doesn't.
+    if (!smaller && !(await isJpeg(file))) return {};
     return {
-      smaller: copy.size < file.size ? copy : null,
+      smaller,
       thumbnail: await encoded(scaled(canvas, THUMBNAIL_SIDE), 0.8),
     };
   } finally {
     photo.close();
   }
+}
+
+async function isJpeg(file) {
+  const [first, second] = new Uint8Array(await file.slice(0, 2).arrayBuffer());
+  return first === 0xff && second === 0xd8;
 }
 
 /** Firefox and Tor hand back noise or blank pixels when they resist fingerprinting. */

@@ -25,7 +25,8 @@ worker.onerror = () => {
 
 /**
  * Resolves to {name, blob, thumbnail}. Where the browser can't shrink the photo, as with HEIC,
- * `blob` has the file's own bytes, for the service to judge, and `thumbnail` is null.
+ * `blob` has the file's own bytes, for the service to judge. `thumbnail` is null unless the browser
+ * is sure to see the photo as the service will: ask the service for a preview then.
  */
 export async function shrink(file) {
   const { smaller, thumbnail } = await new Promise((resolve) => {

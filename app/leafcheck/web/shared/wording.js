@@ -17,10 +17,20 @@ export const HEADLINES = {
   photos_disagree: _("The photos don't match"),
 };
 
+// Of a plant that was named but isn't covered, the answer is about its health alone.
+const UNCOVERED_OUTCOMES = {
+  uncovered_plant_diseased: "unfamiliar_symptoms",
+  uncovered_plant_no_symptoms: "no_symptoms",
+  uncovered_plant: "possible_early_symptoms",
+};
+
+export const isOfUncoveredPlant = ({ messageKey }) => messageKey in UNCOVERED_OUTCOMES;
+
 /** The key into HEADLINES of a reply, or of one photo's result. */
 export function outcomeOf({ verdict, reasons, messageKey }) {
   if (messageKey?.startsWith("no_symptoms")) return "no_symptoms";
   return (
+    UNCOVERED_OUTCOMES[messageKey] ??
     reasons.find((reason) => reason in HEADLINES) ??
     (verdict in HEADLINES ? verdict : "low_confidence")
   );
