@@ -74,9 +74,44 @@ def test_a_flat_answer_is_low_among_three_classes(tmp_path):
 
 
 def test_some_of_plantvillages_classes_keep_their_guide(tmp_path):
-    guided = Model(colour_model(tmp_path, ["apple healthy", "apple scab"])).guided_classes
+    guided = Model(colour_model(tmp_path, ["apple healthy", "apple scab"])).wordings[""].classes
     assert [leaf.name for leaf in guided] == ["Apple scab", "Healthy"]
     assert {other.class_name for other in guided[0].guide.look_alikes} == {None}
+
+
+def test_a_folder_has_its_own_names_and_advice_in_any_language(tmp_path, start_server):
+    folder = colour_model(tmp_path / "model", ["Cassava___cbb", "apple scab", "cassava___healthy"])
+    files = {
+        "guide.json": {"cassava cbb": {"name": "Blight", "firstSteps": ["Prune."]}},
+        "guide.sw.json": {
+            "cassava cbb": {"name": "Baka {bakteria}", "plantName": "muhogo", "cause": "Bakteria"},
+            "apple scab": {"name": "Kigaga"},
+        },
+    }
+    for name, entries in files.items():
+        (folder / name).write_text(json.dumps(entries))
+    server = start_server("--model", folder)
+    assert server.identify(coloured(0), lang="sw")["message"].startswith(
+        "Baka {bakteria} on muhogo"
+    )
+    assert server.identify(coloured(0), lang="es")["predictions"][0]["name"] == "Blight"
+    reply = server.client.get("/classes", headers={"Accept-Language": "sw-KE"})
+    scab, blight, healthy = reply.json()
+    assert (reply.headers["Content-Language"], healthy["plantName"]) == ("sw", "muhogo")
+    assert (scab["name"], bool(scab["guide"]["symptoms"])) == ("Kigaga", True)
+    assert (blight["guide"]["cause"], blight["guide"]["firstSteps"]) == ("Bakteria", [])
+    assert "Kiswahili" in server.client.get("/").text
+
+
+@pytest.mark.parametrize(
+    ("name", "entry", "cause"),
+    [("guide.json", {"firstStep": []}, "firstStep: Extra"), ("guide.old.json", {}, "a language")],
+)
+def test_a_guide_that_would_be_passed_over_is_an_error(tmp_path, name, entry, cause):
+    folder = colour_model(tmp_path, ["apple healthy", "apple scab"])
+    (folder / name).write_text(json.dumps({"apple scab": entry}))
+    with pytest.raises(ModelError, match=cause):
+        Pipeline(folder)
 
 
 def test_health_and_labels_in_another_language(tmp_path):

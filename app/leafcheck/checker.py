@@ -15,7 +15,6 @@ from leafcheck.diagnosis.workers import Workers, printable
 from leafcheck.errors import DamagedPhotoError, InputError, PhotoError
 from leafcheck.images import MAX_PHOTO_BYTES
 from leafcheck.settings import Settings, settings_with
-from leafcheck.text.languages import negotiate
 
 StrPath = str | os.PathLike[str]
 Photo = StrPath | bytes | bytearray | memoryview | IO[bytes] | Image.Image
@@ -52,12 +51,13 @@ class Checker:
         classes = self._pipeline.classes
         forms.parse(forms.IdentifyFields, classes, {"topK": top_k})
         plant = classes.plant_index(plant_id)
+        language = self._pipeline.languages.negotiate(lang)
         observations = [
             self._observe(photo, _name(photo) or f"photo {number}")
             for number, photo in enumerate(_listed(photos), 1)
         ]
         return self._pipeline.diagnose(
-            observations, plant, top_k, language=negotiate(lang), symptom_map=symptom_map
+            observations, plant, top_k, language=language, symptom_map=symptom_map
         )
 
     def _observe(self, photo: object, name: str) -> Observation:

@@ -5,7 +5,7 @@ from fastapi import APIRouter, Request, Response
 from leafcheck.api import forms
 from leafcheck.api.openapi import photos_body
 from leafcheck.api.problems import UPLOAD_ERRORS, documented
-from leafcheck.api.service import CurrentService, language_of, reply
+from leafcheck.api.service import CurrentService, reply
 from leafcheck.diagnosis.replies import Diagnosis
 
 router = APIRouter(tags=["Diagnose"])
@@ -23,7 +23,7 @@ async def identify(request: Request, service: CurrentService) -> Response:
     observations, fields, plant = await service.observe(
         request, forms.IdentifyFields, forms.MAX_IDENTIFY_PHOTOS
     )
-    language = language_of(request, fields.lang)
+    language = service.language_of(request, fields.lang)
     diagnosis = service.pipeline.diagnose(
         observations, plant, fields.top_k, language=language, symptom_map=fields.symptom_map
     )

@@ -7,11 +7,11 @@ from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from leafcheck.api.problems import Code, ProblemError, documented
-from leafcheck.api.service import CurrentService, language_of
+from leafcheck.api.service import CurrentService
 from leafcheck.confidence.params import CalibrationParams
 from leafcheck.schema import Schema
 from leafcheck.text.languages import CODES
-from leafcheck.text.names import DescribedClass, described
+from leafcheck.text.names import DescribedClass
 
 router = APIRouter(tags=["Describe"])
 probes = APIRouter(prefix="/health", tags=["Operate"])
@@ -35,9 +35,9 @@ async def classes(
     lang: Annotated[str, Query(description=f"{', '.join(CODES)}; else Accept-Language.")] = "",
 ) -> list[DescribedClass]:
     """The served classes in index order, each disease with its guide, if it has one."""
-    language = language_of(request, lang)
+    language = service.language_of(request, lang)
     response.headers.update(language.headers)
-    return described(service.pipeline.model.guided_classes, language)
+    return service.pipeline.languages.classes(language)
 
 
 @router.get("/metrics", summary="Prometheus metrics", response_class=PlainTextResponse)

@@ -10,8 +10,7 @@ from fastapi.staticfiles import StaticFiles
 from jinja2 import Template
 
 from leafcheck.api.openapi import document
-from leafcheck.api.service import CurrentService, language_of
-from leafcheck.text.languages import own_names
+from leafcheck.api.service import CurrentService
 
 _WEB = Path(__file__).parent.parent / "web"
 _PAGE_HEADERS = {
@@ -26,11 +25,11 @@ def add_pages(app: FastAPI) -> None:
 
     @app.get("/", include_in_schema=False)
     async def diagnose_page(request: Request, service: CurrentService, lang: str = "") -> Response:
-        language = language_of(request, lang or request.cookies.get(_LANGUAGE_COOKIE, ""))
+        language = service.language_of(request, lang or request.cookies.get(_LANGUAGE_COOKIE, ""))
         html = page.render(
             _=language.translate,
             language=language,
-            languages=own_names(),
+            languages=service.pipeline.languages.own_names,
             prefix=request.scope["root_path"],
             takes_feedback=service.feedback is not None,
         )

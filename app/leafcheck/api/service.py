@@ -22,7 +22,7 @@ from leafcheck.errors import InputError
 from leafcheck.feedback import FeedbackFolder
 from leafcheck.schema import Schema, invalid_as
 from leafcheck.settings import Settings
-from leafcheck.text.languages import Language, negotiate
+from leafcheck.text.languages import Language
 
 MAX_REQUEST_BYTES = 256 * 2**20
 _MAX_JSON_BYTES, _MAX_JSON_VALUES = 16 * 2**20, 1_000_000
@@ -31,10 +31,6 @@ Document = TypeVar("Document", bound=Schema)
 
 def reply(document: Schema) -> Response:
     return Response(document.model_dump_json(), media_type="application/json")
-
-
-def language_of(request: Request, lang: str) -> Language:
-    return negotiate(lang, ",".join(request.headers.getlist("accept-language")))
 
 
 class Service:
@@ -56,6 +52,10 @@ class Service:
         )
         self._parsing_turn = asyncio.Lock()
         self.shutting_down = False
+
+    def language_of(self, request: Request, lang: str) -> Language:
+        accepted = ",".join(request.headers.getlist("accept-language"))
+        return self.pipeline.languages.negotiate(lang, accepted)
 
     async def observe(
         self, request: Request, kind: type[forms.Fields], max_photos: int

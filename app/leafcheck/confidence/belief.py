@@ -45,7 +45,8 @@ class Belief:
 
     @cached_property
     def out_of_scope(self) -> Floats:
-        return np.clip(1 - self.chances[..., : len(self.classes)].sum(axis=-1), 0, 1)
+        in_scope: Floats = self.chances[..., : len(self.classes)].sum(axis=-1)
+        return np.clip(1 - in_scope, 0, 1)
 
     @cached_property
     def probabilities(self) -> Floats:
@@ -54,7 +55,8 @@ class Belief:
 
     @cached_property
     def disease(self) -> Floats:
-        return np.minimum(self.leaf @ self.classes.outcomes.is_sick, 1)
+        chance: Floats = np.minimum(self.leaf @ self.classes.outcomes.is_sick, 1)
+        return chance
 
     @property
     def other_plant(self) -> Floats:

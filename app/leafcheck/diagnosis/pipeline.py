@@ -35,9 +35,10 @@ from leafcheck.model.calibration import load_calibration
 from leafcheck.model.labels import ClassInfo
 from leafcheck.model.learnt import open_model, settled
 from leafcheck.model.session import ModelOutput, signals_of
-from leafcheck.text.languages import Language, negotiate
+from leafcheck.text.languages import Language
 from leafcheck.text.messages import message, set_aside_notes
 from leafcheck.text.names import named
+from leafcheck.text.offer import Offer
 from leafcheck.text.situations import message_key
 
 DEFAULT_TOP_K = 5
@@ -62,6 +63,7 @@ class Pipeline:
         model_folder = settled(model_folder)
         self.model = open_model(model_folder, cpus)
         self.classes = self.model.classes
+        self.languages = Offer(self.model.wordings)
         self.params = load_calibration(self.model, model_folder, calibration)
         self.model_name = ModelName(
             name=self.model.manifest.name, version=self.model.manifest.version
@@ -83,8 +85,10 @@ class Pipeline:
         decoded = time.perf_counter()
         output = self._run(photo.pixels, alone=is_alone())
         times = decoded - started, time.perf_counter() - decoded
-        extras = photo.taken_at, photo.preview, sketch_of(photo.pixels) if sketched else None
-        return Observation(filename, output, photo.box, *times, *extras)
+        sketch = sketch_of(photo.pixels) if sketched else None
+        return Observation(
+            filename, output, photo.box, *times, photo.taken_at, photo.preview, sketch
+        )
 
     def diagnose(
         self,
@@ -96,7 +100,7 @@ class Pipeline:
         symptom_map: bool = False,
     ) -> Diagnosis:
         """One answer from photos of one plant; `plant` is from `classes.plant_index`."""
-        language = language or negotiate()
+        language = language or self.languages.negotiate()
         beliefs = self._beliefs([seen.output for seen in observations]).naming(plant, self.params)
         own_beliefs = [beliefs[row] for row in range(len(observations))]
         decisions = [decide(own, self.params) for own in own_beliefs]

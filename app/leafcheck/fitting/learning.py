@@ -237,9 +237,9 @@ class _Trial:
 
 def _merit(answers: Answers) -> Integers:
     """A point for an answer that misleads nobody, and one more or less where it is `high`."""
-    return (~answers.mistaken & (answers.right | ~answers.in_scope)) + answers.high * (
-        2 * answers.right - 1
-    )
+    harmless = ~answers.mistaken & (answers.right | ~answers.in_scope)
+    points: Integers = harmless + answers.high * np.where(answers.right, 1, -1)
+    return points
 
 
 def _unnamed_problems(taught: list[str], base: Classes) -> list[str]:

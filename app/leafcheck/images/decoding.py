@@ -1,6 +1,7 @@
 """Decode a photo, once, into all that is wanted of it."""
 
 import io
+import math
 from collections.abc import Iterator
 from contextlib import closing, contextmanager, nullcontext
 from dataclasses import dataclass
@@ -86,7 +87,8 @@ class _Source:
 
     def whole(self, longest_px: int) -> Image.Image:
         scale = min(1, longest_px / max(self.size))
-        width, height = (max(1, round(side * scale)) for side in self.size)
+        # Rounded up, so that a copy is never longer for its width than the photo.
+        width, height = (math.ceil(side * scale - 1e-6) for side in self.size)
         return self.upright(Framing(width, height))
 
 

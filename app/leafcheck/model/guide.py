@@ -1,37 +1,49 @@
 """What each disease is, how to tell it from others, and what to do first."""
 
+from dataclasses import dataclass
 from pathlib import Path
 
-from pydantic import RootModel
+from pydantic import ConfigDict, RootModel
 
 from leafcheck.errors import ModelError
 from leafcheck.model.classes import Classes, LeafClass
 from leafcheck.model.documents import read_document
+from leafcheck.model.labels import ClassInfo
 from leafcheck.schema import Schema
 
 _FILE_NAME = "guide.json"
+EVERY_LANGUAGE = ""
 
 
-class LookAlike(Schema):
+class _Written(Schema):
+    """A misspelt key would otherwise drop a person's advice in silence."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class LookAlike(_Written):
     class_name: str | None = None
     """Null for a look-alike outside the classes."""
     name: str
     how_to_tell: str
 
 
-class Source(Schema):
+class Source(_Written):
     title: str
     url: str
 
 
-class Guide(Schema):
-    """Model-written, with its main facts checked against excerpts of its sources."""
+class Guide(_Written):
+    """The built-in ones are model-written, and checked against excerpts of their sources.
+
+    In a model folder's own, any text may be empty.
+    """
 
     eppo_codes: list[str] = []
     """The EPPO Global Database's codes for the main organisms behind it, where confirmed."""
-    cause: str
-    symptoms: str
-    tell_tale: str
+    cause: str = ""
+    symptoms: str = ""
+    tell_tale: str = ""
     """The most distinctive sign."""
     look_alikes: list[LookAlike] = []
     first_steps: list[str] = []
@@ -43,11 +55,45 @@ class GuidedClass(LeafClass):
     """Null for a healthy class, and for a disease that no guide describes."""
 
 
-def guided_classes(classes: Classes, folder: Path) -> list[GuidedClass]:
-    """The model folder's own entries, over those for PlantVillage's diseases."""
-    guides = _read(Path(__file__).with_name(_FILE_NAME), classes)
-    if (folder / _FILE_NAME).exists():
-        guides |= _read(folder / _FILE_NAME, classes)
+class _Entry(Guide):
+    name: str = ""
+    plant_name: str = ""
+
+
+@dataclass(frozen=True)
+class Wording:
+    """What a model's classes are called in one language, and what is said of them."""
+
+    classes: list[GuidedClass]
+    names: dict[ClassInfo, str]
+    plant_names: dict[str, str]  # by plant id
+
+
+def read_wordings(classes: Classes, folder: Path) -> dict[str, Wording]:
+    """By language. guide.sw.json lies over guide.json, and that over the built-in guide."""
+    shared = [Path(__file__).with_name(_FILE_NAME), folder / _FILE_NAME]
+    entries = [pair for path in shared if path.exists() for pair in _read(path, classes)]
+    own = {path.suffixes[0][1:]: _read(path, classes) for path in folder.glob("guide.*.json")}
+    return {
+        code: _wording(classes, entries + further)
+        for code, further in ({EVERY_LANGUAGE: []} | own).items()
+    }
+
+
+def _wording(classes: Classes, entries: list[tuple[ClassInfo, _Entry]]) -> Wording:
+    guides = {
+        info.class_name: Guide(**{key: getattr(entry, key) for key in Guide.model_fields})
+        for info, entry in entries
+        if entry.model_fields_set & set(Guide.model_fields)
+    }
+    return Wording(
+        _guided(classes, guides),
+        {info: entry.name for info, entry in entries if entry.name},
+        {info.plant_id: entry.plant_name for info, entry in entries if entry.plant_name},
+    )
+
+
+def _guided(classes: Classes, guides: dict[str, Guide]) -> list[GuidedClass]:
     served = {leaf.class_name: leaf for leaf in classes.served}
     guides = {name: guides[name] for name in served if name in guides}
 
@@ -67,10 +113,10 @@ def guided_classes(classes: Classes, folder: Path) -> list[GuidedClass]:
     return [GuidedClass(**dict(leaf), guide=guides.get(name)) for name, leaf in served.items()]
 
 
-def _read(path: Path, classes: Classes) -> dict[str, Guide]:
-    guides = {}
-    for label, guide in read_document(RootModel[dict[str, Guide]], path).root.items():
+def _read(path: Path, classes: Classes) -> list[tuple[ClassInfo, _Entry]]:
+    entries = []
+    for label, entry in read_document(RootModel[dict[str, _Entry]], path).root.items():
         if not (info := classes.find(label)):
             raise ModelError(f"{path} describes {label!r}, which is not one of the model's labels.")
-        guides[info.class_name] = guide
-    return guides
+        entries.append((info, entry))
+    return entries

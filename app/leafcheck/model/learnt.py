@@ -17,7 +17,7 @@ from leafcheck.model import SHIPPED_MODEL, calibration
 from leafcheck.model.arrays import read_arrays, write_arrays
 from leafcheck.model.classes import USUAL_ORDER
 from leafcheck.model.farm import Baseline, Farm, Opinion, Vectors, unit
-from leafcheck.model.guide import guided_classes
+from leafcheck.model.guide import read_wordings
 from leafcheck.model.manifest import Manifest, read_manifest
 from leafcheck.model.session import Model, ModelOutput, signals_of
 
@@ -68,7 +68,7 @@ class LearntModel(Model):
             self.learnt = Learnt(Baseline(self.classes, base_params, added, order), added, farm)
             self.classes = self.learnt.baseline.classes
             signals = self.run(np.zeros((self.framing.height, self.framing.width, 3), "u1")).signals
-        self.guided_classes = guided_classes(self.classes, folder)
+        self.wordings = read_wordings(self.classes, folder)
         _note_older_base(folder, self.manifest)
         version = f"{self.manifest.version}+learnt.{self.fingerprint[:8]}"
         self.manifest = self.manifest.model_copy(update={"version": version})

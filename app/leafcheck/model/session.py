@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from leafcheck.confidence.scaling import Floats, are_probabilities, logits_of
 from leafcheck.errors import ModelError
 from leafcheck.model.fingerprint import fingerprints
-from leafcheck.model.guide import guided_classes
+from leafcheck.model.guide import read_wordings
 from leafcheck.model.manifest import read_manifest
 
 _INPUT_TYPES: dict[str, type[np.generic]] = {
@@ -46,7 +46,7 @@ class Model:
         self._columns = np.array([columns[info] for info in self.classes.scored])
         self.signal_names = self.manifest.signals
         self.framing = self.manifest.framing()
-        self.guided_classes = guided_classes(self.classes, folder)
+        self.wordings = read_wordings(self.classes, folder)
         path = folder / self.manifest.file
         # Busy cores do best with a photo each; a lone photo is quickest spread over several.
         self._session = _open_session(path, 1)

@@ -1,7 +1,8 @@
 """The languages on offer: one for each gettext catalogue in locales/."""
 
+import copy
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -28,9 +29,8 @@ class Language:
 
     def __init__(self, code: str) -> None:
         self.code = code
-        self.headers = {"Content-Language": code, "Vary": "Accept-Language"}
         self._locale = Locale.parse(code, sep="-")
-        self._translations = {
+        self._translations: dict[tuple[str | None, str], str] = {
             (entry.context, str(entry.id)): str(entry.string)
             for entry in read_catalogue(LOCALES / f"{code.replace('-', '_')}.po")
             if entry.id and entry.string and not entry.fuzzy
@@ -39,6 +39,16 @@ class Language:
         self.sentences = {
             english: own for (context, english), own in self._translations.items() if not context
         }
+
+    @property
+    def headers(self) -> dict[str, str]:
+        return {"Content-Language": self.code, "Vary": "Accept-Language"}
+
+    def extended(self, code: str, own: Mapping[tuple[str, str], str]) -> "Language":
+        """With further translations, each by its context and its English."""
+        wider = copy.copy(self)
+        wider.code, wider._translations = code, {**self._translations, **own}
+        return wider
 
     def translate(self, english: str, context: str | None = None) -> str:
         return self._translations.get((context, english), english)
@@ -62,37 +72,36 @@ def language(code: str) -> Language:
 
 
 def negotiate(lang: str = "", accept_language: str = "") -> Language:
-    """The first on offer of `lang`, the header's choices by weight (RFC 9110), and English.
+    """Among the catalogues alone.
 
     >>> negotiate("", "de, fr;q=0.5, pt-BR;q=0.8").code, negotiate("ES", "fr").code
     ('pt', 'es')
     """
+    return language(chosen_code(lang, accept_language, CODES))
+
+
+def chosen_code(lang: str, accept_language: str, codes: Sequence[str]) -> str:
+    """The first on offer of `lang`, the header's choices by weight (RFC 9110), and English."""
     choices = _WEIGHTED_TAG.findall(accept_language[:_LONGEST_HEADER])
     weights = {tag.lower(): float(q or 1) for tag, q in choices}
     # The weight that the header gives each language by name, or None if it leaves that to "*".
     named = {
         code: weights.get(code.lower(), weights.get(code.partition("-")[0]))
-        for code in (ENGLISH, *CODES)
+        for code in (ENGLISH, *codes)
     }
     unnamed = [code for code, weight in named.items() if weight is None]
     accepted = [
         code
         for tag in sorted(weights, key=lambda tag: -weights[tag])
-        for code in (unnamed if tag == "*" else _on_offer(tag))
+        for code in (unnamed if tag == "*" else _on_offer(tag, codes))
         if weights[tag] > 0 and named[code] != 0
     ]
-    return language([*_on_offer(lang), *accepted, *unnamed, ENGLISH][0])
+    return [*_on_offer(lang, codes), *accepted, *unnamed, ENGLISH][0]
 
 
-def _on_offer(tag: str) -> list[str]:
+def _on_offer(tag: str, codes: Sequence[str]) -> list[str]:
     """The tag's own region, and then its language."""
     exact = tag.strip().lower().replace("_", "-")
     return [
-        code for near in (exact, exact.partition("-")[0]) for code in CODES if code.lower() == near
+        code for near in (exact, exact.partition("-")[0]) for code in codes if code.lower() == near
     ]
-
-
-@cache
-def own_names() -> dict[str, str]:
-    """What each language calls itself, by code."""
-    return {code: Locale.parse(code, sep="-").display_name or code for code in CODES}

@@ -22,14 +22,17 @@ class DescribedClass(PlantName, GuidedClass):
     pass
 
 
+def plant_words(plant_id: str) -> str:
+    return plant_id.replace("-", " ")
+
+
 def plant_name(plant_id: str, language: Language) -> str:
-    return language.translate(plant_id.replace("-", " "), PLANT)
+    return language.translate(plant_words(plant_id), PLANT)
 
 
 def class_name(leaf: LeafClass | ClassInfo, language: Language) -> str:
-    if leaf.name == "Healthy":
-        return language.say(_("Healthy"))
-    return language.translate(leaf.name, leaf.plant_id)
+    name = language.translate(leaf.name, leaf.plant_id)
+    return language.say(_("Healthy")) if name == "Healthy" else name
 
 
 def named(leaf: LeafClass | ClassInfo, language: Language) -> dict[str, str]:

@@ -4,7 +4,9 @@ import { html, list } from "../shared/dom.js";
 import { _ } from "../shared/language.js";
 import { classTitle } from "../shared/wording.js";
 
-const led = (lead, text) => html("p", {}, html("strong", {}, `${lead}.`), " ", text);
+// A model folder's own guide may leave any text out.
+const led = (lead, text) =>
+  text.trim() !== "" && html("p", {}, html("strong", {}, `${lead}.`), " ", text);
 
 /** The guide's words on this pair, or else each disease's most distinctive sign. */
 export function tellingApart(...pair) {
