@@ -27,7 +27,11 @@ def _read(data: bytes, reserve: ReserveMemory, name: str, most_rows: int) -> Tab
     except InputError as error:
         return _too_costly(name) if isinstance(error.__cause__, MemoryError) else error
     # A workbook stores a text once, however many cells repeat it.
-    values = (value for entry in (*table.rows, *table.problems) for value in vars(entry).values())
+    values = (
+        value
+        for entry in (*table.rows, *table.unlabelled, *table.problems)
+        for value in vars(entry).values()
+    )
     letters = sum(len(value) for value in values if isinstance(value, str))
     return _too_costly(name) if letters > _MOST_LETTERS else table
 

@@ -10,13 +10,22 @@ from functools import cache
 from pathlib import Path
 
 from leafcheck.errors import InputError, PhotoError
-from leafcheck.fitting.table import Columns, NoHeaderError, Row, Table, read_table
+from leafcheck.fitting.table import (
+    UNCHECKED_ORIGINS,
+    Columns,
+    NoHeaderError,
+    Place,
+    Row,
+    Table,
+    read_table,
+)
 from leafcheck.fitting.vocabulary import Vocabulary
 from leafcheck.images import find_photos, read_photo
 from leafcheck.model.classes import Classes
 from leafcheck.model.labels import SEPARATOR, ClassInfo, letters
 
 LAB_SOURCE = "plantvillage"  # every other source of photos is "field"
+_UNCHECKED = f"{', '.join(UNCHECKED_ORIGINS[:-1])} or {UNCHECKED_ORIGINS[-1]}"
 _SPLIT_FOLDERS = ("train", "training", "val", "valid", "validation", "test", "calibration")
 
 
@@ -53,7 +62,7 @@ def read_labels(
     reading = reading or Reading()
     vocabulary = Vocabulary(classes, reading.plant, grows=reading.takes_new_labels)
     if location.is_dir():
-        if not (photos := _from_folders(location, vocabulary)):
+        if not (photos := _from_folders(location, vocabulary, reading.note)):
             raise InputError(f"No labelled photos were found in {location}.")
         return photos, 0
 
@@ -63,17 +72,17 @@ def read_labels(
         raise InputError(f"{error} Name yours with --path-column and --label-column.") from error
     except OSError as error:
         raise InputError(f"{location} can't be read ({error.strerror}).") from error
+    for text in table.notes:
+        reading.note(text)
     photos = _from_table(table, location, vocabulary)
     unchecked = sum(not row.checked for row in table.rows)
     if not photos:
         raise InputError(f"No labelled photos were found in {location}.{_why_empty(table)}")
     if table.unlabelled:
-        reading.note(f"Skipped {_rows(table.unlabelled)} with no label.")
+        reading.note(f"Skipped {_rows(len(table.unlabelled))} with no label.")
     if unchecked:
-        reading.note(
-            f"Skipped {_rows(unchecked)} with origin model or accepted, which nobody checked."
-        )
-    return photos, unchecked + table.unlabelled
+        reading.note(f"Skipped {_rows(unchecked)} with origin {_UNCHECKED}, which nobody checked.")
+    return photos, unchecked + len(table.unlabelled)
 
 
 def _rows(count: int) -> str:
@@ -82,9 +91,7 @@ def _rows(count: int) -> str:
 
 def _why_empty(table: Table) -> str:
     if table.rows:
-        return (
-            f" All {len(table.rows)} rows have origin model or accepted; confirm or correct some."
-        )
+        return f" All {len(table.rows)} rows have origin {_UNCHECKED}; confirm or correct some."
     if "classname" in table.header:
         return (
             " Fill in the label column or, if you checked and corrected className, pass "
@@ -93,8 +100,10 @@ def _why_empty(table: Table) -> str:
     return ""
 
 
-def _from_folders(root: Path, vocabulary: Vocabulary) -> list[LabelledPhoto]:
-    paths = list(find_photos(root))
+def _from_folders(
+    root: Path, vocabulary: Vocabulary, note: Callable[[str], None]
+) -> list[LabelledPhoto]:
+    paths = list(find_photos(root, note))
     first_photos = {path.parent: path for path in reversed(paths)}
     names = {at: (root.resolve().name, *at.relative_to(root).parts) for at in first_photos}
     found: dict[Path, tuple[ClassInfo, int]] = {}
@@ -139,9 +148,9 @@ def _folder_label(names: tuple[str, ...], vocabulary: Vocabulary) -> tuple[Class
 
 
 def _from_table(table: Table, location: Path, vocabulary: Vocabulary) -> list[LabelledPhoto]:
-    lines_with: dict[str, list[int]] = defaultdict(list)
+    lines_with: dict[str, list[Place]] = defaultdict(list)
     for problem in table.problems:
-        lines_with[problem.text].append(problem.line)
+        lines_with[problem.text].append(problem)
 
     @cache
     def meaning(label: str) -> ClassInfo | str:
@@ -157,15 +166,15 @@ def _from_table(table: Table, location: Path, vocabulary: Vocabulary) -> list[La
             label = vocabulary.classes.index_of(info)
             photo = LabelledPhoto(path, label, info, row.source, row.group)
             if photos.setdefault(path.resolve(), photo).shows != info:
-                lines_with[f"{row.path} has a different label on an earlier line."].append(row.line)
+                lines_with[f"{row.path} has a different label on an earlier line."].append(row)
         for fault in (info, path):
             if isinstance(fault, str):
-                lines_with[fault].append(row.line)
+                lines_with[fault].append(row)
     if lines_with:
         raise BadLabelsError(
             *(
-                f"{location}, {', '.join(f'line {line}' for line in lines)}: {fault}"
-                for fault, lines in sorted(lines_with.items(), key=lambda item: item[1])
+                f"{location}, {', '.join(line.place for line in lines)}: {fault}"
+                for fault, lines in sorted(lines_with.items(), key=lambda item: item[1][0].order)
             )
         )
     return list(photos.values())

@@ -2,23 +2,23 @@
 
 import csv
 import io
-import zipfile
 from collections.abc import Iterator
-from contextlib import closing
 from dataclasses import dataclass, field
-from itertools import count, islice, zip_longest
+from itertools import islice, zip_longest
 
 from leafcheck.errors import InputError
-from leafcheck.model.labels import KINDS, SEPARATOR, letters
+from leafcheck.fitting.vocabulary import KIND_SPELLINGS
+from leafcheck.fitting.workbook import UNCALCULATED, read_sheets
+from leafcheck.model.labels import SEPARATOR, letters
 
-# Nobody looked at these photos: their labels are the model's own answers.
-_UNCHECKED_ORIGINS = ("model", "accepted")
-_ORIGINS = (*_UNCHECKED_ORIGINS, "confirmed", "corrected")
-_OPTIONAL_COLUMNS = ("origin", "confidence", "source", "group", "exportedlabel", "checksum")
-_LABELS_OF_NO_PLANT = [letters(kind.class_name) for kind in KINDS]
+# Nobody vouches for these labels: they are the model's own answers, or wait for a second look.
+UNCHECKED_ORIGINS = ("model", "accepted", "disputed")
+_ORIGINS = (*UNCHECKED_ORIGINS, "confirmed", "corrected")
+_OPTIONAL_COLUMNS = (
+    *("origin", "confidence", "source", "group"),
+    *("exportedlabel", "checksum", "suggested"),
+)
 _ROWS_ABOVE_HEADER = 100
-_MOST_COLUMNS = 100
-_UNPACKED_BYTES_A_ROW = 1000
 
 Records = Iterator[tuple[int, list[str]]]  # a line number, and the cells there
 
@@ -33,10 +33,30 @@ class Columns:
     label: str = "label"
     plant: str | None = None  # with this, the label column holds only the problem
 
+    @property
+    def required(self) -> list[str]:
+        return [column for column in (self.path, self.plant, self.label) if column]
+
+    def are_in(self, header: list[str]) -> bool:
+        return all(letters(column) in header for column in self.required)
+
 
 @dataclass(frozen=True)
-class Row:
+class Place:
+    sheet: str  # empty in a text file
     line: int
+
+    @property
+    def order(self) -> tuple[str, int]:
+        return self.sheet, self.line
+
+    @property
+    def place(self) -> str:
+        return f"sheet {self.sheet!r} line {self.line}" if self.sheet else f"line {self.line}"
+
+
+@dataclass(frozen=True)
+class Row(Place):
     path: str
     label: str  # as written
     origin: str
@@ -44,59 +64,82 @@ class Row:
     source: str
     group: str
     checksum: str
+    suggested: str
     shows_edits: bool  # the table says what its label was when it was exported
+    edited: bool  # and it is another now
 
     @property
     def checked(self) -> bool:
-        return self.origin not in _UNCHECKED_ORIGINS
+        return self.origin not in UNCHECKED_ORIGINS
 
 
-@dataclass(frozen=True, order=True)
-class Problem:
-    line: int
+@dataclass(frozen=True)
+class Problem(Place):
     text: str
 
 
 @dataclass
 class Table:
-    header: list[str]  # letters and digits only, in lower case
+    header: list[str] = field(default_factory=list)  # letters and digits only, in lower case
     rows: list[Row] = field(default_factory=list)
+    unlabelled: list[Row] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    unlabelled: int = 0
+    notes: list[str] = field(default_factory=list)  # about sheets that were left out
 
 
 def read_table(
     data: bytes, name: str, columns: Columns | None = None, most_rows: int = 200_000
 ) -> Table:
     """Raises only for what is wrong with the whole file. A bad row becomes a problem."""
-    columns = columns or Columns()
-    is_workbook = name.lower().endswith(".xlsx")
-    required = [column for column in (columns.path, columns.plant, columns.label) if column]
-    wanted = set(map(letters, required))
-    for records in (_sheets if is_workbook else _delimited)(data, name, most_rows):
-        # People put titles above the header.
-        for _, cells in islice(records, _ROWS_ABOVE_HEADER):
-            header = list(map(letters, cells))
-            if wanted <= set(header):
-                for column in (*required, *_OPTIONAL_COLUMNS):
-                    if header.count(letters(column)) > 1:
-                        raise InputError(f"{name} has two columns named {column}.")
-                return _table(header, records, columns, is_workbook)
-    raise NoHeaderError(f"{name} has no header row with the columns {' and '.join(required)}.")
+    columns, table = columns or Columns(), Table()
+    header_row = f"header row with the columns {' and '.join(columns.required)}"
+    if name.lower().endswith(".xlsx"):
+        for sheet in read_sheets(data, name, most_rows):
+            records = ((line, cells) for line, cells in enumerate(sheet.rows, 1) if any(cells))
+            if header := _header(records, columns, name):
+                _add_rows(table, sheet.name, header, records, columns)
+            elif sheet.is_hidden or sheet.rows:
+                cause = "is hidden" if sheet.is_hidden else f"has no {header_row}"
+                table.notes.append(f"Left out the sheet {sheet.name!r}, which {cause}.")
+    else:
+        for records in _delimited(data, name, most_rows):
+            if header := _header(records, columns, name):
+                _add_rows(table, "", header, records, columns)
+                break
+    if not table.header:
+        raise NoHeaderError(" ".join([f"{name} has no {header_row}.", *table.notes]))
+    return table
 
 
-def _table(header: list[str], records: Records, columns: Columns, is_workbook: bool) -> Table:
-    table = Table(header)
+def _header(records: Records, columns: Columns, name: str) -> list[str] | None:
+    # People put titles above the header.
+    for _, cells in islice(records, _ROWS_ABOVE_HEADER):
+        if columns.are_in(header := list(map(letters, cells))):
+            for column in (*columns.required, *_OPTIONAL_COLUMNS):
+                if header.count(letters(column)) > 1:
+                    raise InputError(f"{name} has two columns named {column}.")
+            return header
+    return None
+
+
+def _add_rows(
+    table: Table, sheet: str, header: list[str], records: Records, columns: Columns
+) -> None:
+    table.header += header
+    required = list(map(letters, columns.required))
     for line, written in records:
-        cells = [cell.strip() for cell in written]
+        texts = [cell.strip() for cell in written]
+        cells = dict(zip_longest(header, texts, fillvalue=""))
         # Tables that were joined repeat their header.
-        if not any(cells) or (letters(cells[0]) == header[0] and [*map(letters, cells)] == header):
+        if not any(texts) or all(letters(cells[column]) == column for column in required):
             continue
-        row = _row(line, dict(zip_longest(header, cells, fillvalue="")), columns)
-        if any(cells[len(header) :]) and not is_workbook:
+        row = _row(sheet, line, cells, columns)
+        if any(texts[len(header) :]) and not sheet:
             fault = "there are more cells than columns. Put quotes around a label with a comma."
+        elif UNCALCULATED in map(cells.get, (*required, *_OPTIONAL_COLUMNS)):
+            fault = "a formula has no stored result. Open the file in a spreadsheet, and save it."
         elif not row.label:
-            table.unlabelled += 1
+            table.unlabelled.append(row)
             continue
         elif not row.path:
             fault = "the path is empty."
@@ -105,27 +148,29 @@ def _table(header: list[str], records: Records, columns: Columns, is_workbook: b
         else:
             table.rows.append(row)
             continue
-        table.problems.append(Problem(line, fault))
-    return table
+        table.problems.append(Problem(sheet, line, fault))
 
 
-def _row(line: int, cells: dict[str, str], columns: Columns) -> Row:
-    label = cells.get(letters(columns.label), "")
-    plant = cells.get(letters(columns.plant), "") if columns.plant else ""
-    if label and plant and SEPARATOR not in label and letters(label) not in _LABELS_OF_NO_PLANT:
+def _row(sheet: str, line: int, cells: dict[str, str], columns: Columns) -> Row:
+    label = cells[letters(columns.label)]
+    plant = cells[letters(columns.plant)] if columns.plant else ""
+    if label and plant and SEPARATOR not in label and letters(label) not in KIND_SPELLINGS:
         label = f"{plant}{SEPARATOR}{label}"
     exported = cells.get("exportedlabel")
     edited = exported is not None and letters(exported) != letters(label)
     return Row(
+        sheet=sheet,
         line=line,
-        path=cells.get(letters(columns.path), ""),
+        path=cells[letters(columns.path)],
         label=label,
         origin="corrected" if edited else cells.get("origin", "").lower(),
         confidence=_probability(cells.get("confidence", "")),
         source=cells.get("source", ""),
         group=cells.get("group", ""),
         checksum=cells.get("checksum", ""),
+        suggested=cells.get("suggested", ""),
         shows_edits=exported is not None,
+        edited=edited,
     )
 
 
@@ -155,27 +200,3 @@ def _delimited(data: bytes, name: str, most_rows: int) -> Iterator[Records]:
             raise InputError(f"{name}, line {reader.line_num} can't be read: {error}.") from error
 
     return map(records, "\t,;|")
-
-
-def _sheets(data: bytes, name: str, most_rows: int) -> Iterator[Records]:
-    from openpyxl import load_workbook  # slow to import
-
-    sheets, row_numbers = [], count(1)
-    try:
-        # zipfile holds each part to the size that it states.
-        unpacked = sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).infolist())
-        if unpacked > (largest := _UNPACKED_BYTES_A_ROW * most_rows):
-            raise ValueError(f"it unpacks to over {largest / 1e6:g} MB")
-        with closing(load_workbook(io.BytesIO(data), read_only=True, data_only=True)) as book:
-            for sheet in book.worksheets:
-                sheet.reset_dimensions()  # some programs state them wrongly
-                filled = []
-                for line, row in enumerate(sheet.iter_rows(values_only=True), 1):
-                    if next(row_numbers) > most_rows:
-                        raise ValueError(f"it has over {most_rows:,} rows")
-                    if any(cells := row[:_MOST_COLUMNS]):
-                        filled.append((line, ["" if one is None else str(one) for one in cells]))
-                sheets.append(iter(filled))
-    except Exception as error:  # a damaged workbook raises whatever its parsers do
-        raise InputError(f"{name} can't be read as an Excel workbook: {error}.") from error
-    return iter(sheets)

@@ -1,14 +1,30 @@
 """Read a person's labels as a model's classes, or as new ones for it to learn."""
 
 import re
+from collections.abc import Iterable
 
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from leafcheck.errors import InputError
 from leafcheck.model.classes import Classes
-from leafcheck.model.labels import FAMILIAR, SEPARATOR, ClassInfo, Spellings, describe, letters
+from leafcheck.model.labels import (
+    FAMILIAR,
+    KINDS,
+    OTHER_DISEASE,
+    OTHER_PLANT,
+    SEPARATOR,
+    ClassInfo,
+    Spellings,
+    describe,
+    letters,
+)
 
+# The labels that name no plant, also in the review page's words.
+KIND_SPELLINGS = {letters(kind.class_name): kind for kind in KINDS} | {
+    "anotherplant": OTHER_PLANT,
+    "anotherdisease": OTHER_DISEASE,
+}
 _LONGEST_LABEL = 120
 _SHORTEST_CHECKED_PLANT = 5  # pea, pear and tea are each one letter from another
 
@@ -19,7 +35,13 @@ class Vocabulary:
     def __init__(self, classes: Classes, plant: str = "", *, grows: bool = False) -> None:
         """`plant` is that of labels which name none. Only one that `grows` takes new labels."""
         self.classes, self.plant, self.grows = classes, plant.strip(), grows
-        self._spellings = FAMILIAR.known | Spellings(classes.scored).known
+        self._spellings = FAMILIAR.known | KIND_SPELLINGS | Spellings(classes.scored).known
+
+    def remember(self, class_names: Iterable[str]) -> None:
+        """Takes labels that are in use already, however like each other they are."""
+        for info in (describe(name) for name in class_names if SEPARATOR in name):
+            as_titled = {letters(f"{info.name} on {info.plant_id}"): info}
+            self._spellings = Spellings([info]).known | as_titled | self._spellings
 
     @property
     def plants(self) -> dict[str, str]:
@@ -48,7 +70,7 @@ class Vocabulary:
         if known := self.find(info.class_name):
             return known
         self._refuse_typo(text, letters(info.class_name))
-        self._spellings = Spellings([info]).known | self._spellings
+        self.remember([info.class_name])
         return info
 
     def lacks_plant(self, text: str) -> bool:

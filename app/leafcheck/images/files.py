@@ -1,7 +1,7 @@
 """Find and read photos on disk."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from natsort import natsorted, ns
@@ -13,10 +13,26 @@ PHOTO_SUFFIXES = frozenset(
     {".jpg", ".jpeg", ".jpe", ".jfif", ".mpo", ".png", ".webp", ".avif"}
     | {".heic", ".heif", ".hif", ".tif", ".tiff", ".bmp", ".gif"}
 )
+RAW_SUFFIXES = frozenset(
+    {".dng", ".raw", ".cr2", ".cr3", ".crw", ".nef", ".nrw", ".arw", ".sr2", ".srf", ".raf"}
+    | {".orf", ".rw2", ".rwl", ".pef", ".srw", ".x3f", ".3fr", ".iiq", ".mrw", ".gpr"}
+)
+# Thumbnails, recycle bins and snapshots, all of which hold copies of the user's photos.
+_SYSTEM_FOLDERS = frozenset(
+    {"@eadir", "#recycle", "#snapshot", "@sharebin"}  # Synology and Asustor
+    | {"@recycle", "@recently-snapshot", "@__thumb", "@transcode"}  # QNAP
+    | {"$recycle.bin", "recycler", "system volume information", "~snapshot"}
+    | {"__macosx", "network trash folder", "lost+found"}
+)
 
 
-def find_photos(folder: Path) -> Iterator[Path]:
-    """Photos at any depth, in natural order, without hidden files or macOS's leftovers."""
+def is_hidden(name: str) -> bool:
+    """Whether a file or folder is the system's own, and no part of what a person put there."""
+    return name.startswith(".") or name.lower() in _SYSTEM_FOLDERS
+
+
+def find_photos(folder: Path, note: Callable[[str], None] = lambda _: None) -> Iterator[Path]:
+    """Photos at any depth, in natural order. `note` is told of each folder's raw files."""
     visited = set()
     for parent, subfolders, names in os.walk(folder, onerror=_unreadable, followlinks=True):
         real = os.path.realpath(parent)
@@ -25,7 +41,9 @@ def find_photos(folder: Path) -> Iterator[Path]:
             continue
         visited.add(real)
         subfolders[:] = _visible(subfolders)
-        paths = (Path(parent, name) for name in _visible(names))
+        paths = [Path(parent, name) for name in _visible(names)]
+        if raw := ", ".join(path.name for path in paths if path.suffix.lower() in RAW_SUFFIXES):
+            note(f"Left out raw camera files in {parent}: {raw}. Export them as JPEG.")
         yield from (path for path in paths if path.suffix.lower() in PHOTO_SUFFIXES)
 
 
@@ -39,8 +57,7 @@ def read_photo(path: Path) -> bytes:
 
 
 def _visible(names: list[str]) -> list[str]:
-    shown = (name for name in names if not name.startswith((".", "__MACOSX")))
-    return natsorted(shown, alg=ns.IGNORECASE | ns.PATH)
+    return natsorted((name for name in names if not is_hidden(name)), alg=ns.IGNORECASE | ns.PATH)
 
 
 def _unreadable(error: OSError) -> None:
