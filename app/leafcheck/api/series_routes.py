@@ -1,7 +1,6 @@
 """The routes for an ordered series of photos."""
 
 import asyncio
-from functools import cache, partial
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
@@ -10,11 +9,11 @@ from leafcheck.api import forms
 from leafcheck.api.openapi import json_body, photos_body
 from leafcheck.api.problems import BODY_ERRORS, UPLOAD_ERRORS, documented
 from leafcheck.api.service import CurrentService, reply
+from leafcheck.api.spelling import vocabulary_for
 from leafcheck.diagnosis.folders import FolderPhoto, FolderSeries, score_folders
 from leafcheck.diagnosis.frames import EarlierResult
 from leafcheck.diagnosis.series import Series, score_series
 from leafcheck.diagnosis.series_table import series_table
-from leafcheck.model.classes import class_named
 from leafcheck.schema import Schema
 
 router = APIRouter(tags=["Diagnose"])
@@ -27,13 +26,8 @@ class ScoreRequest(forms.SeriesOverrides):
     """In order."""
 
 
-class CheckedPhoto(FolderPhoto):
-    label: str | None = Field(default=None, max_length=250)
-    """A person's label, which replaces the model's answer."""
-
-
 class FoldersRequest(forms.SeriesOverrides):
-    photos: list[CheckedPhoto] = Field(max_length=_MOST_RESULTS, fail_fast=True)
+    photos: list[FolderPhoto] = Field(max_length=_MOST_RESULTS, fail_fast=True)
     """In any order."""
 
 
@@ -99,17 +93,13 @@ async def score_earlier_results(request: Request, service: CurrentService) -> Re
 async def score_each_folder(request: Request, service: CurrentService) -> Response:
     """What `leafcheck series` makes of up to 2,000 earlier results. It runs no inference."""
     classes = service.pipeline.classes
-    described = cache(partial(class_named, classes=classes))
-
-    def as_checked(photo: CheckedPhoto) -> FolderPhoto:
-        if not (photo.label and photo.result):
-            return photo
-        result = photo.result.corrected(described(photo.label), classes)
-        return photo.model_copy(update={"result": result})
 
     def score(sent: FoldersRequest) -> Folders:
         params = sent.applied_to(service.pipeline.params)
-        scored = score_folders(map(as_checked, sent.photos), params, classes)
+        labels = dict.fromkeys(photo.label for photo in sent.photos if photo.label)
+        vocabulary = vocabulary_for(labels, classes)
+        meanings = {label: vocabulary.resolve(label) for label in labels}
+        scored = score_folders(sent.photos, params, classes, meanings)
         return Folders(series=scored, table=series_table(scored, params))
 
     return await service.from_json(request, FoldersRequest, score)

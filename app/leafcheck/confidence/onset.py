@@ -8,7 +8,9 @@ from leafcheck.confidence.params import OnsetRule, SeriesParams
 from leafcheck.confidence.scaling import Floats, softmax
 from leafcheck.schema import Schema
 
-_RECOVERY = 0.1  # the chance that a sick plant looks healthy again by the next photo
+# Once a plant has been sick, the chance that it looks otherwise in the next photo: it may recover
+# or relapse, and the next leaf may be a clean one.
+_CHANGE = 1 / 3
 
 
 class Onset(Schema):
@@ -28,21 +30,20 @@ class Onset(Schema):
     """For each photo, the belief that the disease first shows there. It sums to 1 − P(never)."""
 
 
-def onset_curve(disease_probabilities: Floats, frame_error_rate: float) -> Floats:
-    """The posterior of the first diseased photo, for a plant that may recover and relapse.
+def onset_curve(disease_probabilities: Floats, frame_error_rate: float, count: int) -> Floats:
+    """The posterior of the first diseased photo among `count`, given the first few or all of them.
 
     Beforehand, "never" is as likely as all the photos together. A photo at 0.5 is no evidence.
     """
     tempered = 0.5 + (1 - 2 * frame_error_rate) * (disease_probabilities - 0.5)
-    count = len(tempered)
-    relapse = 1 / (2 * count)  # as likely as a first onset at that photo
     # From the last photo back: the log-odds of those from here on, against all being healthy.
     if_sick, if_recovered, starts = 0.0, 0.0, []
     for log_odds in np.log(tempered / (1 - tempered))[::-1].tolist():
         starts.append(log_odds + if_sick)
-        if_sick = _log_mean(starts[-1], if_recovered, 1 - _RECOVERY)
-        if_recovered = _log_mean(starts[-1], if_recovered, relapse)
-    return softmax(np.array([*reversed(starts), math.log(count)]))[:-1]
+        if_sick = _log_mean(starts[-1], if_recovered, 1 - _CHANGE)
+        if_recovered = _log_mean(starts[-1], if_recovered, _CHANGE)
+    curve = softmax(np.array([*reversed(starts), math.log(count)]))[:-1]
+    return np.pad(curve, (0, count - len(curve)))
 
 
 def _log_mean(first: float, second: float, share_of_first: float) -> float:

@@ -9,7 +9,6 @@ from leafcheck.confidence.entropy import entropy_confidence
 from leafcheck.confidence.verdict import Reason, Verdict
 from leafcheck.diagnosis.replies import Diagnosis, Prediction
 from leafcheck.model.classes import MOST_CLASSES, Classes
-from leafcheck.model.labels import NOT_A_LEAF, OTHER_PLANT, ClassInfo
 from leafcheck.schema import Probability, Schema
 
 LONGEST_PATH = 4096
@@ -22,6 +21,7 @@ class EarlierResult(Schema):
     verdict: Verdict
     reasons: list[Reason] = Field(default=[], max_length=len(Reason), fail_fast=True)
     disease_probability: Probability
+    out_of_scope_probability: Probability = 0
     probabilities: list[Probability] = Field(min_length=2, max_length=MOST_CLASSES, fail_fast=True)
     """Of every served class, in class-index order, summing to 1."""
 
@@ -39,22 +39,6 @@ class EarlierResult(Schema):
     def of(diagnosis: Diagnosis) -> "EarlierResult":
         filename = diagnosis.photos[0].filename[-LONGEST_PATH:]
         return EarlierResult(filename=filename, **dict(diagnosis))
-
-    def corrected(self, label: ClassInfo, classes: Classes) -> "EarlierResult":
-        """As if the model had been sure of a person's label."""
-        if label in (NOT_A_LEAF, OTHER_PLANT):  # neither says whether anything is sick
-            reason = Reason.NOT_A_LEAF if label == NOT_A_LEAF else Reason.UNFAMILIAR_PLANT
-            return self.model_copy(update={"verdict": Verdict.UNCERTAIN, "reasons": [reason]})
-        certain = [float(leaf.class_name == label.class_name) for leaf in classes.served]
-        unnamed = Reason.UNFAMILIAR_PLANT if label.is_healthy else Reason.UNFAMILIAR_SYMPTOMS
-        return self.model_copy(
-            update={
-                "verdict": Verdict.HEALTHY if label.is_healthy else Verdict.DISEASED,
-                "reasons": [] if any(certain) else [unnamed],
-                "disease_probability": float(not label.is_healthy),
-                "probabilities": certain if any(certain) else self.probabilities,
-            }
-        )
 
 
 class Frame(EarlierResult):

@@ -7,13 +7,14 @@ from posixpath import basename
 
 from leafcheck.confidence.params import SeriesParams
 from leafcheck.diagnosis.folders import FolderSeries
-from leafcheck.text.cells import path_cell
+from leafcheck.text.cells import number_cell, path_cell, text_cell
 
 _SETTINGS = [field.alias or name for name, field in SeriesParams.model_fields.items()]
 _COLUMNS = [
     *("folder", "order", "photos", "unreadable", "diseased"),
     *("onsetPhoto", "onsetFile", "onsetTime", "onsetConfidence", "modelConfidence"),
     *("needsReview", "flags", *_SETTINGS),
+    *("plant", "disease", "recoveryPhoto", "relapsePhoto", "undated"),
 ]
 
 
@@ -32,16 +33,21 @@ def _row(series: FolderSeries) -> dict[str, object]:
         "order": series.order,
         "photos": len(series.photos),
         "unreadable": len(series.unreadable),
+        "undated": len(series.undated),
         "needsReview": "yes" if series.flags else "no",
         "flags": ",".join(series.flags),
     }
     if findings := series.findings:
         row["diseased"] = len(findings.diseased_frames)
-        row["modelConfidence"] = f"{findings.model_confidence:.4f}"
+        row["modelConfidence"] = number_cell(findings.model_confidence, 4)
+        row["plant"] = text_cell(findings.plant or "")
+        row["disease"] = text_cell(findings.disease or "")
+        row["recoveryPhoto"] = findings.recovery and findings.recovery + 1
+        row["relapsePhoto"] = findings.relapse and findings.relapse + 1
     if findings and (onset := findings.onset):
         photo = series.photos[onset.index]
         row["onsetPhoto"] = onset.index + 1
         row["onsetFile"] = path_cell(basename(photo.path))
         row["onsetTime"] = photo.taken_at
-        row["onsetConfidence"] = f"{onset.confidence:.4f}"
+        row["onsetConfidence"] = number_cell(onset.confidence, 4)
     return row
