@@ -3,24 +3,35 @@
 // The model's answers (`photos`) and people's decisions (`marks`) are kept apart. A run writes only
 // the first, so it can never change a label that somebody accepted, confirmed or corrected.
 
-import { STORAGE_NAME } from "../shared/remembered.js";
+import { recall, remember, STORAGE_NAME } from "../shared/remembered.js";
 import { NO_LABEL } from "./labels.js";
 import { upgraded, upgradedPicture } from "./upgrade.js";
 
 const UNDO_STEPS = 100;
+const REMEMBERED_REMOVALS = 10_000;
 export const MAX_PHOTOS = 2000;
-export const ORIGINS = ["model", "accepted", "confirmed", "corrected"];
+export const ORIGINS = ["model", "accepted", "confirmed", "corrected", "disputed"];
+export const UNDECIDED = {
+  label: NO_LABEL,
+  confidence: 0,
+  origin: "model",
+  suggested: NO_LABEL,
+  tagged: false,
+};
 
 export const isChecked = ({ origin }) => origin === "confirmed" || origin === "corrected";
 export const isAcceptable = (row) =>
-  row.origin === "model" && !row.tagged && !row.isOutdated && row.label !== NO_LABEL;
+  row.origin === "model" && !row.tagged && !row.suggested && !row.isOutdated && row.label;
 export const newId = () => crypto.getRandomValues(new Uint32Array(2)).join("-");
 
 /** Emits "change". Its `detail` says in words what a person did, and is null during a run. */
 export class Batch extends EventTarget {
   /** id → {path, size, checksum, takenAt?, result?, error?} */
   photos = new Map();
-  /** id → {path, checksum?, label?, confidence?, origin?, tagged?}; may wait for its photo. */
+  /**
+   * id → {path, checksum?, label?, confidence?, origin?, suggested?, tagged?}; may wait for its
+   * photo. A `suggested` label is somebody else's, and stays on show until a person checks the photo.
+   */
   marks = new Map();
   /** number → {id, description, before: [id, mark]s, removed?: [id, photo]s} */
   history = new Map();
@@ -82,7 +93,7 @@ export class Batch extends EventTarget {
       const isOutdated = Boolean(photo?.result) && photo.result.basis !== newest.basis;
       const label = photo?.result?.label ?? NO_LABEL;
       const confidence = isOutdated ? 0 : (photo?.result?.confidence ?? 0);
-      const own = { id, label, confidence, origin: "model", tagged: false };
+      const own = { ...UNDECIDED, id, label, confidence };
       return [id, Object.assign(own, mark, photo, { isOutdated, isWaiting: !photo })];
     };
     return new Map([...new Set([...this.photos.keys(), ...this.marks.keys()])].map(rowOf));
@@ -94,13 +105,14 @@ export class Batch extends EventTarget {
     return { thumbnail: jpeg && new Blob([jpeg], { type: "image/jpeg" }), symptomMap };
   }
 
-  /** Takes {id, file?, twin?, ...fields}s. A copy starts with the decision on its twin. */
+  /** Takes {id, file?, twin?, suggested?, ...fields}s. A copy starts with its twin's decision. */
   place(placed) {
-    const entries = placed.flatMap(({ id, file, twin, ...fields }) => {
+    const entries = placed.flatMap(({ id, file, twin, suggested, ...fields }) => {
       if (file) this.files.set(id, file);
       const photo = ["photos", id, { ...this.photos.get(id), ...fields }];
-      const mark = this.marks.get(id) ? null : this.marks.get(twin);
-      return mark ? [photo, ["marks", id, mark]] : [photo];
+      const mark = this.marks.get(id) ?? this.marks.get(twin);
+      const wanted = suggested && !mark?.origin ? { ...mark, suggested } : mark;
+      return wanted === this.marks.get(id) ? [photo] : [photo, ["marks", id, wanted]];
     });
     // A removed photo can no longer come back: another may have its path.
     const removals = [...this.history.values()].filter(({ removed }) => removed);
@@ -137,7 +149,8 @@ export class Batch extends EventTarget {
   mark(marks, description) {
     const entries = marks.map(({ id, ...mark }) => {
       const { path, checksum } = this.row(id) ?? mark;
-      return ["marks", id, { ...mark, path, checksum }];
+      const isEmpty = !(mark.origin || mark.suggested || mark.tagged);
+      return ["marks", id, isEmpty ? null : { ...mark, path, checksum }];
     });
     this.#step(entries, { description, before: marks.map(({ id }) => [id, this.marks.get(id)]) });
   }
@@ -150,7 +163,15 @@ export class Batch extends EventTarget {
       ["photos", id],
       ["marks", id],
     ]);
+    const checksums = rows.filter((row) => !row.isWaiting).map(({ checksum }) => checksum);
+    const all = [...this.removedChecksums, ...checksums];
+    remember("localStorage", "removed", all.slice(-REMEMBERED_REMOVALS));
     this.#step(entries, { description, before, removed });
+  }
+
+  /** Of the photos that were ever removed from this batch. */
+  get removedChecksums() {
+    return new Set(recall("localStorage", "removed"));
   }
 
   #step(entries, step) {
@@ -178,6 +199,7 @@ export class Batch extends EventTarget {
     const tables = ["photos", "marks", "thumbnails"];
     const entries = this.allRows().flatMap(({ id }) => tables.map((table) => [table, id]));
     this.files.clear();
+    remember("localStorage", "removed", []);
     this.#save([...entries, ...[...this.history.values()].flatMap(forgetting)], "");
   }
 }

@@ -14,12 +14,16 @@ import {
 import { LabelPicker } from "./label-picker.js";
 import { NO_LABEL } from "./labels.js";
 
+const DISPUTED = "Your earlier label, which the model disputes";
+
 export class Checker {
   #batch;
   #labels;
   #picker;
   #ids = [];
   #index = 0;
+  /** The batch's last step when the dialog opened. Its Undo goes no further back. */
+  #openedAfter = 0;
   /** The photo on show, and the decision on it when it was drawn. */
   #shown = null;
   #dialog = byId("checker");
@@ -33,7 +37,7 @@ export class Checker {
     byId("checker-close").onclick = () => this.#dialog.close();
     byId("checker-back").onclick = () => this.#goTo(this.#index - 1);
     byId("checker-skip").onclick = () => this.#goTo(this.#index + 1);
-    byId("checker-undo").onclick = () => this.undo();
+    byId("checker-undo").onclick = () => this.#undo();
     byId("checker-form").onsubmit = (event) => {
       event.preventDefault();
       this.#picker.submit((label) => this.#save(label));
@@ -53,6 +57,7 @@ export class Checker {
 
   open(ids, index = 0) {
     this.#ids = ids;
+    this.#openedAfter = this.#batch.lastStep?.id ?? 0;
     fill(byId("checker-last"));
     this.#dialog.showModal();
     this.#goTo(index);
@@ -60,17 +65,14 @@ export class Checker {
   }
 
   /** Undoes the batch's last step, and returns to its photo if that is in view. */
-  undo() {
+  #undo() {
     const changed = this.#batch.undo();
-    if (!this.#dialog.open) return;
     const index = changed.length === 1 ? this.#ids.indexOf(changed[0]) : -1;
     this.#goTo(index < 0 ? this.#index : index);
   }
 
   #afterClick(event) {
-    // `detail` counts clicks, and is 0 for a key. A second one would confirm a photo unseen.
-    if (event.detail > 1 && event.target === this.#saveButton) event.preventDefault();
-    // So that Enter then saves, and doesn't press that button again.
+    // So that Enter then saves, and doesn't press that button again. `detail` is 0 for a key.
     if (event.detail && event.target.closest("button"))
       this.#saveButton.focus({ preventScroll: true });
   }
@@ -94,9 +96,8 @@ export class Checker {
     this.#ids = this.#ids.filter((id) => this.#batch.photos.has(id));
     if (index >= this.#ids.length) return this.#dialog.close();
     this.#index = index;
-    const { id, path, label, confidence, origin, result, isOutdated } = this.#batch.row(
-      this.#ids[index],
-    );
+    const row = this.#batch.row(this.#ids[index]);
+    const { id, path, label, confidence, origin, suggested, result, isOutdated } = row;
     this.#shown = { id, mark: this.#batch.marks.get(id) };
     setText(byId("checker-title"), `Photo ${index + 1} of ${this.#ids.length}`);
     this.#showPicture(this.#shown);
@@ -109,13 +110,15 @@ export class Checker {
       byId("checker-about"),
       html("p", { class: "hint" }, path),
       html("strong", {}, this.#labels.title(label)),
-      html("p", { class: "hint" }, `${source}, ${sure}`),
+      html("p", { class: "hint" }, origin === "disputed" ? DISPUTED : `${source}, ${sure}`),
       result && html("p", { class: "hint" }, `Model's verdict: ${HEADLINES[result.outcome]}`),
     );
-    fill(byId("checker-candidates"), result && this.#candidates(result));
+    fill(byId("checker-candidates"), this.#candidates(row));
     byId("checker-back").disabled = index === 0;
-    byId("checker-undo").disabled = !this.#batch.lastStep;
-    this.#picker.offer(label, result?.resembles?.className);
+    byId("checker-undo").disabled = (this.#batch.lastStep?.id ?? 0) <= this.#openedAfter;
+    // Enter keeps a person's label: the grower's over the model's, and yours over a dispute.
+    const chosen = (origin === "model" && suggested) || label;
+    this.#picker.offer(new Set([id]), chosen, result?.resembles?.className);
   }
 
   async #showPicture(shown) {
@@ -125,31 +128,42 @@ export class Checker {
     const { thumbnail, symptomMap } = await this.#batch.picture(shown.id);
     if (shown !== this.#shown) return;
     byId("checker-symptoms").hidden = !symptomMap;
-    await showPicture(
-      frame,
-      [this.#batch.files.get(shown.id), thumbnail],
-      "The photo to label",
-      symptomMap,
-    );
+    // Browsers turn only a JPEG upright just as the service does, which the outlines rely on.
+    const file = this.#batch.files.get(shown.id);
+    const sources = [file?.type === "image/jpeg" ? file : null, thumbnail];
+    await showPicture(frame, sources, "The photo to label", symptomMap);
     if (shown !== this.#shown || frame.querySelector("img")) return;
     setText(frame, "No picture is stored. Add its folder again to see and label it.");
     this.#saveButton.disabled = true;
   }
 
-  /** The likeliest classes, after the one outside them that the photo resembles, if any. */
-  #candidates(result) {
+  /** Any suggestion and the label that it challenges, then the model's likeliest classes. */
+  #candidates({ label, origin, suggested, result }) {
+    const proposed = [
+      { className: suggested, note: "Suggested" },
+      { className: origin === "disputed" && label, note: "Yours" },
+    ].filter(({ className }) => className);
+    const others = (result ? this.#likeliest(result) : []).filter(
+      ({ className }) => !proposed.some((one) => one.className === className),
+    );
+    const candidate = ({ className, note, title = this.#labels.title(className) }) => {
+      const text = [title, note].map((words) => html("span", {}, words));
+      const choose = () => (this.#picker.label = className);
+      return button(text, choose, { class: "candidate", value: className });
+    };
+    return [...proposed, ...others].slice(0, 3).map(candidate);
+  }
+
+  /** The classes in order, after the one outside them that the photo resembles, if any. */
+  #likeliest(result) {
     const { label, frame, resembles } = result;
     const hasClasses = label !== NO_LABEL && this.#labels.fit(result) && !isRefused(frame);
-    const likeliest = (hasClasses ? this.#labels.classes : [])
+    const classes = (hasClasses ? this.#labels.classes : [])
       .map((leaf) => ({ ...leaf, probability: frame.probabilities[leaf.classIndex] }))
       .sort((a, b) => b.probability - a.probability);
-    const candidate = (leaf) => {
-      const title = leaf === resembles ? `Resembles: ${classTitle(leaf)}` : classTitle(leaf);
-      const text = [title, percent(leaf.probability)].map((words) => html("span", {}, words));
-      const choose = () => (this.#picker.label = leaf.className);
-      return button(text, choose, { class: "candidate", value: leaf.className });
-    };
-    return [resembles, ...likeliest].filter(Boolean).slice(0, 3).map(candidate);
+    return [resembles && { ...resembles, title: `Resembles: ${classTitle(resembles)}` }, ...classes]
+      .filter(Boolean)
+      .map((leaf) => ({ ...leaf, note: percent(leaf.probability) }));
   }
 
   #showChoice() {
@@ -157,8 +171,8 @@ export class Checker {
     for (const candidate of byId("checker-candidates").children) {
       candidate.setAttribute("aria-pressed", candidate.value === label);
     }
-    const { origin } = this.#batch.checkedMark(this.#shown.id, label);
-    const isConfirming = label !== NO_LABEL && origin === "confirmed";
+    const row = this.#batch.row(this.#shown.id);
+    const isConfirming = label && [row.label, row.suggested, row.result?.label].includes(label);
     setText(this.#saveButton, isConfirming ? "Confirm label" : "Save correction");
   }
 }

@@ -13,6 +13,7 @@ export class LabelPicker {
   #select;
   #inputs;
   #naming;
+  #known = [];
   #error = html("div", { role: "alert" });
 
   /** Fills `container`, whose id starts those of the fields. */
@@ -39,9 +40,12 @@ export class LabelPicker {
     fill(container, field("Label", this.#select), this.#naming, this.#error);
   }
 
-  /** Offers every label of the service and the batch, and `extra`, with `label` chosen. */
-  offer(label, extra = NO_LABEL) {
-    const inUse = [...this.#batch.allRows().map((row) => row.label), extra];
+  /** Offers every label of the service and the batch, and `extra`, for the photos with `ids`. */
+  offer(ids, label, extra = NO_LABEL) {
+    const rows = this.#batch.allRows();
+    const inUse = [...rows.flatMap((row) => [row.label, row.suggested]), extra];
+    // Without their own, or a typo could never be mended.
+    this.#known = this.#labels.newAmong(rows.filter(({ id }) => !ids.has(id)));
     fill(
       this.#select,
       new Option("Choose a label", NO_LABEL),
@@ -68,7 +72,7 @@ export class LabelPicker {
     const [plant, problem] = this.#inputs.map(({ value }) => value);
     const form = this.#select.form;
     form.inert = true; // or the photo on show could change before the answer comes
-    nameLabel(plant, problem)
+    nameLabel(plant, problem, this.#known)
       .finally(() => (form.inert = false))
       .then(
         ({ label }) => form.closest("dialog").open && save(label),

@@ -16,16 +16,16 @@ export const NO_LABEL = "";
  * that the photo is always flagged for a person.
  */
 export function resultOf(reply) {
-  const { verdict, reasons, diseaseProbability, probabilities, predictions } = reply;
+  const { verdict, reasons, diseaseProbability, outOfScopeProbability, probabilities } = reply;
   const outside = OUTSIDE.find(({ reason }) => reasons.includes(reason));
-  const [top] = predictions;
+  const [top] = reply.predictions;
   // Where a plant has no healthy class, a spotless leaf's top class is still a disease.
   const isEmptyName = outcomeOf(reply) === "no_symptoms" && !top.isHealthy;
   const isNamed = !outside && !isRefused(reply) && !isEmptyName;
   return {
     label: isNamed ? top.className : (outside?.label ?? NO_LABEL),
     confidence: isNamed ? reply.confidence.raw : 0,
-    frame: { verdict, reasons, diseaseProbability, probabilities },
+    frame: { verdict, reasons, diseaseProbability, outOfScopeProbability, probabilities },
     outcome: outcomeOf(reply),
     resembles: reply.outsideClass,
   };
@@ -47,6 +47,12 @@ export class Labels {
   /** Whether the model would have to learn it. */
   isNew(label) {
     return !this.#titles.has(label);
+  }
+
+  /** The new labels that these rows have. */
+  newAmong(rows) {
+    const labels = new Set(rows.map(({ label = NO_LABEL }) => label));
+    return [...labels].filter((label) => this.isNew(label));
   }
 
   /** Whether the result's probabilities are those of these classes. */

@@ -6,8 +6,9 @@ import { counted } from "../shared/wording.js";
 import { addPhotos } from "./adding.js";
 import { Batch } from "./batch.js";
 import { Checker } from "./checker.js";
+import { ignoreSecondClicks } from "./double-click.js";
 import { ExportView } from "./export-view.js";
-import { importLabels } from "./labels-file.js";
+import { importLabels } from "./importing.js";
 import { Labels } from "./labels.js";
 import { notify, showError } from "./notice.js";
 import { PhotosView } from "./photos-view.js";
@@ -72,15 +73,12 @@ const inTurn = (take) => (found) => {
 };
 
 const takePhotos = inTurn(async (found) => {
-  const ids = await addPhotos(found, batch, service.rules);
+  const ids = await addPhotos(found, batch);
   if (ids.length) runner.enqueue(ids);
   render();
 });
 
-const takeLabels = inTurn(async ([{ file }]) => {
-  const { summary, problems } = await importLabels(file, batch, labels);
-  notify([[summary, problems]], problems.length ? "warning" : "");
-});
+const takeLabels = inTurn(([{ file }]) => importLabels(file, batch, labels));
 
 function diagnoseAgain() {
   const ids = [...batch.photos.keys()].filter((id) => batch.files.has(id));
@@ -120,11 +118,14 @@ onDrop((found) => {
 }, showError);
 byId("rerun").onclick = diagnoseAgain;
 byId("clear").onclick = clearBatch;
-byId("undo").onclick = () => checker.undo();
+byId("undo").onclick = () => batch.undo();
 addEventListener("keydown", ({ key, ctrlKey, metaKey, shiftKey, target }) => {
   const isTyping = target.matches?.("input:not([type=range], [type=checkbox])");
-  if (key === "z" && (ctrlKey || metaKey) && !shiftKey && !isTyping) checker.undo();
+  if (key !== "z" || !(ctrlKey || metaKey) || shiftKey || isTyping) return;
+  // Behind a dialog, nobody would see what is undone. The checker has an Undo of its own.
+  (document.querySelector("dialog[open]") ?? document).querySelector("#undo, #checker-undo")?.click();
 });
+ignoreSecondClicks();
 addEventListener("beforeunload", (event) => {
   if (runner.isRunning || storage.isWriting()) event.preventDefault();
 });

@@ -2,12 +2,14 @@
 
 import { byId, errorBox, fill, html, list } from "../shared/dom.js";
 
-const MOST_LINES = 200;
+const MOST_LINES = 2000;
 
 export const showError = (error, retry) => fill(byId("notice"), errorBox(error, retry));
 
+export const notify = (parts, kind) => fill(byId("notice"), reportOf(parts, kind));
+
 /** Each part is [text, lines?]; a part that is false or 0 is left out. */
-export function notify(parts, kind = "warning") {
+export function reportOf(parts, kind = "warning") {
   const shown = parts.filter(Boolean).map(([text, lines = []]) => {
     const more = lines.length > MOST_LINES ? [`and ${lines.length - MOST_LINES} more`] : [];
     const items = [...lines.slice(0, MOST_LINES), ...more];
@@ -16,5 +18,5 @@ export function notify(parts, kind = "warning") {
       lines.length > 0 && list("ul", items, { class: "scrolling", tabindex: 0 }),
     ];
   });
-  fill(byId("notice"), shown.length > 0 && html("div", { class: `notice ${kind}` }, shown));
+  return shown.length > 0 && html("div", { class: `notice ${kind}` }, shown);
 }

@@ -18,24 +18,28 @@ export const tidy = (path) =>
     .replace(/^(\.\/)+/, "")
     .normalize();
 
+export const endsWith = (long, short) => `/${tidy(long)}`.endsWith(`/${tidy(short)}`);
+
+/** Where the page has named a second "DCIM" "DCIM (2)", a table may still call it "DCIM". */
+const unnumbered = (path) => path.replace(/^([^/]*) \(\d+\)(?=\/|\.\w+$)/, "$1");
+
 /**
- * Returns a function that finds which of `photos` a {path, checksum?} from a table means: by
+ * Returns a function that finds which of `photos` a {path, checksum?} from a table may mean: by
  * content where both know it, and else by path, also from a table saved in another folder.
  */
 export function finder(photos) {
+  const nameOf = (path) => fileName(unnumbered(tidy(path)));
   const byChecksum = groupBy(photos, ({ checksum }) => checksum);
-  const byName = groupBy(photos, ({ path }) => fileName(tidy(path)));
-  const endsWith = (long, short) => `/${long}`.endsWith(`/${short}`);
+  const byName = groupBy(photos, ({ path }) => nameOf(path));
   return ({ path, checksum }) => {
-    const wanted = tidy(path);
     const copies = checksum && byChecksum.get(checksum);
-    const namesakes = (byName.get(fileName(wanted)) ?? []).filter((photo) =>
+    const namesakes = (byName.get(nameOf(path)) ?? []).filter((photo) =>
       checksum && photo.checksum ? photo.checksum === checksum : !copies,
     );
-    const exact = namesakes.filter((photo) => tidy(photo.path) === wanted);
-    const near = namesakes.filter(
-      (photo) => endsWith(tidy(photo.path), wanted) || endsWith(wanted, tidy(photo.path)),
-    );
+    const having = (fits) =>
+      namesakes.filter((photo) => fits(photo.path) || (!copies && fits(unnumbered(photo.path))));
+    const exact = having((own) => tidy(own) === tidy(path));
+    const near = having((own) => endsWith(own, path) || endsWith(path, own));
     const likeliest = copies ? [exact, near, namesakes, copies] : [exact, near];
     return likeliest.find((found) => found.length) ?? [];
   };

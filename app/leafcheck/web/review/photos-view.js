@@ -35,7 +35,15 @@ export class PhotosView {
     this.#selection = new Selection(batch, labels, () => this.render());
 
     const threshold = byId("threshold");
-    threshold.value = recall("localStorage", "threshold") ?? threshold.value;
+    const recallThreshold = () => {
+      threshold.value = recall("localStorage", "threshold") ?? threshold.value;
+    };
+    recallThreshold();
+    // Another tab has moved it.
+    addEventListener("storage", () => {
+      recallThreshold();
+      this.render();
+    });
     threshold.oninput = () => {
       remember("localStorage", "threshold", threshold.value);
       this.render();
@@ -104,6 +112,7 @@ export class PhotosView {
       all: () => true,
       flagged: this.#isFlagged,
       tagged: ({ tagged }) => tagged,
+      suggested: ({ suggested }) => suggested,
       checked: isChecked,
     };
     const direction = Number(byId("order").value);
@@ -137,8 +146,8 @@ export class PhotosView {
     const others = counted(this.#acceptable(rows).length, "undecided photo");
     setText(
       byId("triage-hint"),
-      `${scope && `${scope} only: `}${flagged} flagged. Done accepts ${others}, leaving the ` +
-        "flagged and the tagged. Open a photo to confirm or correct it.",
+      `${scope && `${scope} only: `}${flagged} flagged. Done accepts ${others}, leaving any ` +
+        "that are flagged, tagged or have a suggestion. Open a photo to confirm or correct it.",
     );
   }
 

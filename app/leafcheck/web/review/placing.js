@@ -2,7 +2,7 @@
 
 import { groupBy } from "../shared/wording.js";
 import { newId } from "./batch.js";
-import { fileName, finder, folderOf, rootOf, tidy } from "./paths.js";
+import { endsWith, fileName, finder, folderOf, rootOf, tidy } from "./paths.js";
 
 // A photo that release 1 stored has no checksum until it is added again.
 const nameAndSize = ({ path, size }) => `${fileName(tidy(path))}/${size}`;
@@ -30,9 +30,13 @@ export function place(files, rows) {
   const placed = files.map((file) => ({ ...file, error: null }));
   attachWaitingLabels(placed, rows);
   for (const [root, own] of groupBy(placed, ({ path }) => rootOf(path))) {
-    const name = firstName(own[0].path, (name) => belongs(own, name, roots.get(tidy(name))));
-    if (name !== root && !roots.has(tidy(name))) renamed.push(name);
-    if (!roots.has(tidy(name))) roots.set(tidy(name), []);
+    const name =
+      placeInBatch(own, photos) ??
+      firstName(own[0].path, (name) => belongs(own, name, roots.get(tidy(name))));
+    if (!roots.has(tidy(rootOf(name)))) {
+      if (name !== root) renamed.push(name);
+      roots.set(tidy(name), []);
+    }
     for (const file of own) file.path = underRoot(file.path, name);
   }
 
@@ -76,6 +80,21 @@ export function place(files, rows) {
     renamed,
     displaced: displaced.map(({ path }) => path),
   };
+}
+
+/** A subfolder, or one photo, of a folder that the batch has: its path from that folder on. */
+function placeInBatch(files, photos) {
+  const byContent = groupBy(photos, contentOf);
+  const places = files.flatMap((file) => {
+    const below = file.path.split("/").length - 1;
+    return (byContent.get(file.checksum) ?? byContent.get(nameAndSize(file)) ?? [])
+      .filter(({ path }) => endsWith(path, file.path))
+      .map(({ path }) => path.split("/").slice(0, -below || undefined).join("/"));
+  });
+  const under = (name) => photos.filter(({ path }) => `${path}/`.startsWith(`${name}/`));
+  return [...new Set(places)]
+    .sort((a, b) => a.length - b.length)
+    .find((name) => belongs(files, name, under(name)));
 }
 
 function firstName(path, fits) {

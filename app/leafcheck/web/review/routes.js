@@ -14,11 +14,16 @@ export async function describeService() {
   return { classes, calibration, rules, classList, basis: stampOf([classList, calibration]) };
 }
 
-export const readTable = (file) =>
-  request(`labels/table?filename=${encodeURIComponent(file.name)}`, file);
+export const sortFiles = (paths) => request("batch-files", json(JSON.stringify({ paths })));
 
-export const nameLabel = (plant, problem) =>
-  request("labels/name", json(JSON.stringify({ plant, problem })));
+/** `known` are the batch's own new labels, so that a typo of one is refused. */
+export function readTable(file, known) {
+  const fields = [["filename", file.name], ...known.map((label) => ["known", label])];
+  return request(`labels/table?${new URLSearchParams(fields)}`, file);
+}
+
+export const nameLabel = (plant, problem, known) =>
+  request("labels/name", json(JSON.stringify({ plant, problem, known })));
 
 /** `question` is JSON text. */
 export const scoreFolders = (question) => request("series/folders", json(question));

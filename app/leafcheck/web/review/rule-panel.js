@@ -30,7 +30,8 @@ export class RulePanel {
 
   constructor(calibration, onChange) {
     this.#onChange = onChange;
-    this.#applied = settingsIn({ ...calibration, ...recall("localStorage", "seriesSettings") });
+    const stored = () => settingsIn({ ...calibration, ...recall("localStorage", "seriesSettings") });
+    this.#applied = stored();
     fill(byId("rule-fields"), NAMES.map(field));
     this.#load(this.#applied);
 
@@ -45,9 +46,19 @@ export class RulePanel {
       this.#load(settings);
       onChange();
     };
+    // Another tab may have applied others. An edit in this one stays a preview.
+    addEventListener("storage", () => {
+      const draft = this.#isDraft && this.settings;
+      this.#applied = stored();
+      switchTo(draft || this.#applied);
+    });
     byId("abandon-rules").onclick = () => switchTo(this.#applied);
     byId("default-rules").onclick = () => switchTo(settingsIn(calibration));
     byId("copy-rules").onclick = copySettings;
+  }
+
+  get #isDraft() {
+    return NAMES.some((name) => this.settings[name] !== this.#applied[name]);
   }
 
   #load(settings) {
@@ -67,8 +78,7 @@ export class RulePanel {
   }
 
   #show() {
-    const { settings } = this;
-    const isDraft = NAMES.some((name) => settings[name] !== this.#applied[name]);
+    const [settings, isDraft] = [this.settings, this.#isDraft];
     for (const name of NAMES.filter((name) => FIELDS[name][1] === SHARE)) {
       setText(byId(`rule-${name}-value`), settings[name].toFixed(2));
     }

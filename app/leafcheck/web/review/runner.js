@@ -2,12 +2,10 @@
 
 import { identify } from "../shared/api.js";
 import { byId, setText } from "../shared/dom.js";
-import { shrink, UnreadableFileError } from "../shared/shrink.js";
 import { counted } from "../shared/wording.js";
-import { withExifOf } from "./exif.js";
 import { resultOf } from "./labels.js";
 
-// Enough to overlap shrinking, sending and inference, and few enough to leave room for others.
+// Enough to overlap reading, sending and inference, and few enough to leave room for others.
 const LANES = 3;
 
 export class Runner {
@@ -57,11 +55,11 @@ export class Runner {
     this.#say("");
     // The lanes share one iterator. A photo stays queued until it is answered, so a pause loses none.
     const queued = [...this.#queue].values();
-    const lane = async ({ basis, classList }) => {
+    const lane = async ({ basis, classList, rules }) => {
       for (const [id, again] of queued) {
         const photo = this.#batch.photos.get(id);
         const isDue = photo && (again || photo.result?.basis !== basis);
-        const findings = isDue && (await this.#examine(this.#batch.files.get(id), signal));
+        const findings = isDue && (await this.#examine(this.#batch.files.get(id), rules, signal));
         signal.throwIfAborted();
         this.#queue.delete(id);
         if (findings?.result)
@@ -79,14 +77,18 @@ export class Runner {
     }
   }
 
-  async #examine(file, signal) {
+  /** The file goes as it is, so that the page and the commands give the same numbers. */
+  async #examine(file, { largestPhotoBytes }, signal) {
+    // Read first, or a file that has gone would look like a lost connection. One byte over the
+    // limit is enough for the service to refuse it.
+    const start = file.slice(0, largestPhotoBytes + 1);
+    const bytes = await start.arrayBuffer().catch(() => null);
+    if (!bytes) return { error: "It can't be read. Was it moved or renamed? Add its folder again." };
     const onBusy = (seconds) => this.#say(`The service is busy; trying again in ${seconds} s.`);
     try {
-      return await diagnose(file, { signal, onBusy, busyRetries: Infinity });
+      const photo = { name: file.name, blob: new Blob([bytes]) };
+      return await diagnose(photo, { signal, onBusy, busyRetries: Infinity });
     } catch (error) {
-      if (error instanceof UnreadableFileError) {
-        return { error: "It can't be read. Was it moved or renamed? Add its folder again." };
-      }
       if (error.blamesPhoto) return { error: error.message };
       throw error;
     }
@@ -102,21 +104,11 @@ export class Runner {
   }
 }
 
-async function diagnose(file, options) {
-  const { name, blob, thumbnail } = await shrink(file);
-  const send = (photo) =>
-    identify([{ name, blob: photo }], "", { ...options, symptomMap: true, preview: !thumbnail });
-  const isShrunk = blob.size < file.size;
-  // Other formats go whole, for their capture time, unless the service can't take them so.
-  const dated = isShrunk ? ((await withExifOf(file, blob)) ?? file) : blob;
-  const reply = await send(dated).catch((error) => {
-    if (dated === file && isShrunk && error.blamesPhoto) return send(blob);
-    throw error;
-  });
+async function diagnose(photo, options) {
+  const reply = await identify([photo], "", { ...options, symptomMap: true, preview: true });
   const { takenAt, symptomMap, preview } = reply.photos[0];
   // Bytes, since Safari's private windows can't store a Blob.
-  const jpeg = thumbnail ? await thumbnail.arrayBuffer() : bytesOf(preview);
-  return { takenAt, picture: { jpeg, symptomMap }, result: resultOf(reply) };
+  return { takenAt, picture: { jpeg: bytesOf(preview), symptomMap }, result: resultOf(reply) };
 }
 
 const bytesOf = (dataUrl) =>

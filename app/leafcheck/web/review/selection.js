@@ -26,9 +26,14 @@ export class Selection {
       const rows = take();
       batch.remove(rows, `Removed ${counted(rows.length, "photo")}.`);
     };
+    byId("confirm-suggested").onclick = () => {
+      const rows = take().filter(({ suggested }) => suggested);
+      const marks = rows.map(({ id, suggested }) => batch.checkedMark(id, suggested));
+      batch.mark(marks, `Confirmed ${counted(marks.length, "suggestion")}.`);
+    };
     byId("label-selected").onclick = () => {
       setText(byId("labeller-title"), `Label ${counted(this.#ids.size, "photo")}`);
-      picker.offer(NO_LABEL);
+      picker.offer(this.#ids, NO_LABEL);
       dialog.showModal();
     };
     byId("labeller-cancel").onclick = () => dialog.close();
@@ -67,5 +72,6 @@ export class Selection {
     setText(byId("selected-count"), size ? `${counted(size, "photo")} selected` : "");
     byId("select-all").disabled = listed.length === 0;
     for (const id of ["select-none", "label-selected", "remove-selected"]) byId(id).hidden = !size;
+    byId("confirm-suggested").hidden = !listed.some(({ id, suggested }) => suggested && this.has(id));
   }
 }

@@ -1,8 +1,7 @@
 // One series from /series/folders, in words and as a chart.
 
 import { button, facts, html, list } from "../shared/dom.js";
-import { counted, twoPlaces } from "../shared/wording.js";
-import { ORIGINS } from "./batch.js";
+import { capitalised, counted, twoPlaces } from "../shared/wording.js";
 import { fileName } from "./paths.js";
 import { seriesChart } from "./series-chart.js";
 import { tally } from "./status.js";
@@ -10,19 +9,15 @@ import { badge } from "./tile.js";
 
 const LISTED_SEGMENTS = 6;
 
-export const isUnderThreshold = ({ flags }) => flags.some((flag) => flag.endsWith("_threshold"));
-
 /** `rows` are the batch's, in the series' order. */
 export function seriesCard(series, rows, labels, openPhoto) {
   const { folder, order, photos, flags, warnings, findings } = series;
-  const origins = ORIGINS.filter((origin) => rows.some((row) => row.origin === origin));
   const about = `${counted(photos.length, "photo")}, ordered by ${order.replace("_", " ")}`;
   return html(
     "article",
     {
       class: "card stack series",
       "data-folder": folder,
-      "data-flagged": String(isUnderThreshold(series)),
       "data-needs-review": String(flags.length > 0),
     },
     html(
@@ -32,9 +27,9 @@ export function seriesCard(series, rows, labels, openPhoto) {
         "div",
         {},
         html("h2", {}, folder || "Loose photos"),
-        findings && html("p", { class: "hint" }, `${about} · ${tally(rows, origins)}`),
+        findings && html("p", { class: "hint" }, `${about} · ${tally(rows)}`),
       ),
-      flags.length ? badge("Needs review", "warning") : badge("Not flagged", "confirmed"),
+      flags.length ? badge("Needs review", "warning") : badge("No review needed", "confirmed"),
     ),
     warnings.length > 0 &&
       html(
@@ -47,16 +42,18 @@ export function seriesCard(series, rows, labels, openPhoto) {
 }
 
 function details(photos, findings, labels, openPhoto) {
-  const { onset, segments } = findings;
+  const { onset, segments, plant, disease, diseasedFrames } = findings;
   const segmentList = list(
     "ul",
     segments.map((segment) => segmentLine(segment, findings, labels)),
   );
   return [
-    seriesChart(photos, findings, labels),
+    seriesChart(photos, findings),
     facts([
+      ["Plant", plant ? capitalised(plant.replaceAll("-", " ")) : "Not named"],
+      ["Disease", disease ?? (onset || diseasedFrames.length ? "Not named" : "None found")],
       ["Mean confidence", twoPlaces(findings.modelConfidence)],
-      ["Diseased photos", String(findings.diseasedFrames.length)],
+      ["Diseased photos", String(diseasedFrames.length)],
       ...onsetFacts(findings, photos),
     ]),
     segments.length > LISTED_SEGMENTS
@@ -71,15 +68,18 @@ function details(photos, findings, labels, openPhoto) {
   ];
 }
 
-function onsetFacts({ onset, settings }, photos) {
+function onsetFacts({ onset, recovery, relapse, settings }, photos) {
   if (!onset) return [["Onset", "None"]];
-  const { path, takenAt } = photos[onset.index];
+  const { takenAt } = photos[onset.index];
+  const photo = (index) => `Photo ${index + 1}, ${fileName(photos[index].path)}`;
   const shape = [onset.focus, onset.ratio, onset.peak].map(twoPlaces).join(", ");
   return [
-    ["Onset", `Photo ${onset.index + 1}, ${fileName(path)}`],
+    ["Onset", photo(onset.index)],
     takenAt && ["Taken", takenAt.replace("T", " ")],
     ["Onset confidence", `${twoPlaces(onset.confidence)} (${settings.rule})`],
     ["Focus, ratio, peak", shape],
+    recovery && ["Recovery", photo(recovery)],
+    relapse && ["Relapse", photo(relapse)],
   ].filter(Boolean);
 }
 

@@ -8,22 +8,16 @@ const MOST_DOTS = 80;
 // The chart stretches to any width: x is in photos, and y in hundredths from the top.
 const yOf = (value) => 100 * (1 - value);
 
-export function seriesChart(
-  photos,
-  { segments, onset, settings, modelConfidence, diseasedFrames },
-  labels,
-) {
+export function seriesChart(photos, findings) {
+  const { segments, onset, settings, modelConfidence, diseasedFrames } = findings;
   const count = photos.length;
   const points = photos.map((photo, index) => `${index + 0.5} ${yOf(photo.entropyConfidence)}`);
   const dots = (kind, indices) =>
     path(kind, indices.map((index) => `M${points[index]}h0`).join(""));
   const path = (kind, d) => svg("path", { class: kind, d });
   const level = (kind, value, from = 0, to = count) => path(kind, `M${from} ${yOf(value)}H${to}`);
-  const segmentBand = ({ start, end, classIndex, confidence }) => [
-    path(
-      labels.classes[classIndex].isHealthy ? "healthy" : "diseased",
-      `M${start} 0H${end + 1}V100H${start}z`,
-    ),
+  const segmentBand = ({ start, end, isHealthy, confidence }) => [
+    path(isHealthy ? "healthy" : "diseased", `M${start} 0H${end + 1}V100H${start}z`),
     level("segment", confidence, start, end + 1),
   ];
   const onsetBar = (belief, index) => `M${index + 0.3} 100V${yOf(belief)}h0.4V100z`;

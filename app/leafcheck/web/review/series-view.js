@@ -6,7 +6,7 @@ import { isAcceptable, isChecked } from "./batch.js";
 import { folderOf } from "./paths.js";
 import { scoreFolders } from "./routes.js";
 import { RulePanel } from "./rule-panel.js";
-import { isUnderThreshold, seriesCard } from "./series-card.js";
+import { seriesCard } from "./series-card.js";
 
 const PAGE_SIZE = 40;
 
@@ -110,8 +110,9 @@ export class SeriesView {
   }
 
   #accept() {
+    const holdsBack = (flag) => byId("accept-which").value === "clear" || flag.endsWith("_threshold");
     const clear = this.#withRows().filter(
-      ({ series }) => series.findings && !isUnderThreshold(series),
+      ({ series }) => series.findings && !series.flags.some(holdsBack),
     );
     const rows = clear.flatMap((series) => series.rows);
     const photos = counted(rows.filter(isAcceptable).length, "photo");

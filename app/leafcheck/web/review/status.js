@@ -5,11 +5,11 @@ import { counted, groupBy } from "../shared/wording.js";
 import { ORIGINS } from "./batch.js";
 
 /** As "3 undecided · 2 accepted". */
-export function tally(rows, origins = ORIGINS) {
+export function tally(rows) {
   const groups = groupBy(rows, ({ origin }) => origin);
   const count = (origin) =>
-    `${groups.get(origin)?.length ?? 0}\u00a0${origin === "model" ? "undecided" : origin}`;
-  return origins.map(count).join(" · ");
+    `${groups.get(origin).length}\u00a0${origin === "model" ? "undecided" : origin}`;
+  return ORIGINS.filter((origin) => groups.has(origin)).map(count).join(" · ");
 }
 
 export function showStatus(batch, runner, { basis }) {

@@ -26,7 +26,7 @@ export class Tile {
   }
 
   show(row, flagged, selected) {
-    const { id, path, label, confidence, origin, tagged, result } = row;
+    const { id, path, label, confidence, origin, suggested, tagged, result } = row;
     if (result !== this.#result) {
       showPicture(this.#frame, [this.#batch.picture(id).then(({ thumbnail }) => thumbnail)]);
     }
@@ -37,15 +37,16 @@ export class Tile {
     const doubt = origin === "model" && result.frame.reasons.length > 0;
     const warning = isOutdated ? "Earlier run" : doubt && HEADLINES[result.outcome];
     const title = this.#labels.title(label);
-    const state = JSON.stringify([path, title, confidence, origin, tagged, flagged, warning]);
+    const state = JSON.stringify([path, title, confidence, origin, suggested, tagged, flagged, warning]);
     if (state === this.#shown) return;
     this.#shown = state;
-    Object.assign(this.element.dataset, { path, origin, flagged, tagged });
+    Object.assign(this.element.dataset, { path, origin, suggested, flagged, tagged });
     this.#tick.setAttribute("aria-label", `Select ${path}`);
     fill(
       this.#caption,
       html("strong", { class: "label" }, title),
       html("span", { class: "confidence" }, isOutdated ? "" : twoPlaces(confidence)),
+      suggested && html("span", { class: "suggestion" }, `Suggested: ${this.#labels.title(suggested)}`),
       html("span", { class: "path", title: path }, path.split("/").slice(-2).join("/")),
       flagged && html("span", { class: "unseen" }, "Flagged"),
       html(
