@@ -11,7 +11,7 @@ from collections.abc import Iterator
 import numpy as np
 import openpyxl
 import pillow_heif
-from openpyxl.xml.constants import SHARED_STRINGS, SHEET_MAIN_NS
+from openpyxl.xml.constants import ARC_SHARED_STRINGS, SHARED_STRINGS, SHEET_MAIN_NS
 from PIL import Image
 from PIL.ExifTags import Base as Tag
 
@@ -74,7 +74,7 @@ def costly_workbooks() -> dict[str, bytes]:
     def having(changes: dict[str, str], texts: str = "") -> bytes:
         changed, parts = io.BytesIO(), zipfile.ZipFile(file)
         with zipfile.ZipFile(changed, "w", zipfile.ZIP_DEFLATED) as archive:
-            archive.writestr("texts.xml", texts)
+            archive.writestr(ARC_SHARED_STRINGS, texts)
             for name in parts.namelist():
                 part = parts.read(name).decode()
                 for old, new in changes.items():
@@ -84,7 +84,8 @@ def costly_workbooks() -> dict[str, bytes]:
 
     sharing = {
         '"inlineStr"><is><t>PATH</t></is>': '"s"><v>0</v>',
-        "</Types>": f'<Override PartName="/texts.xml" ContentType="{SHARED_STRINGS}"/></Types>',
+        "</Types>": f'<Override PartName="/{ARC_SHARED_STRINGS}" '
+        f'ContentType="{SHARED_STRINGS}"/></Types>',
     }
     return {
         "empty styles": having({"</cellXfs>": "<xf/>" * 1_800_000 + "</cellXfs>"}),

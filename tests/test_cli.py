@@ -46,4 +46,7 @@ def test_series_order(tmp_path, photos, by_time):
         Image.open(leaf).save(
             tmp_path / f"day{20 - day if by_time else day}.jpg", exif=exif, quality=95
         )
-    assert "Onset: Photo 3, day10.jpg" in leafcheck("series", tmp_path).stdout
+    (tmp_path / "day13.CR2").touch()
+    run = leafcheck("series", tmp_path)
+    assert "Plant: grape\nDisease: Black rot\nOnset: Photo 3, day10.jpg" in run.stdout
+    assert "day13.CR2" in run.stderr

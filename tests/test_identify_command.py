@@ -8,9 +8,11 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from leafcheck.fitting.labels import checksum
 from tests.models import colour_graph, colour_model, coloured
 from tests.running import leafcheck
 from tests.spots import SHAPES, assert_marks_the_spot, spotted
+from tests.web.browsing import paint
 
 LABELS = ["=Bean___Rust", "Bean___healthy"]
 
@@ -44,6 +46,28 @@ def test_a_table_is_text_and_counts_only_once_it_is_checked(tmp_path, model, kin
     assert json.loads(checked.stdout)["photos"] == 3, checked.stderr
 
 
+def test_a_field_walk_ends_with_totals_and_its_table_can_be_traced(tmp_path):
+    model = colour_model(tmp_path / "model", ["Bean___Rust", "Bean___healthy"])
+    colours = {"a/1.png": 0, "a/2.png": 1, "a/3.png": 0, "b/1.png": 1, "b/@eaDir/1.png/s.png": 0}
+    walk = paint(tmp_path / "walk", colours, {"a/1.png": "2026:06:01 09:30:00"})
+    (walk / "b" / "2.dng").touch()
+    run = leafcheck("identify", ".", "--model", model, cwd=walk)
+    assert [" ".join(block.split()) for block in run.stdout.split("\n\n")[1:]] == [
+        "Total in a: 3 2 diseased Bean___Rust 1 healthy Bean___healthy",
+        "Total in b: 1 1 healthy Bean___healthy",
+        "Total in all folders: 4 2 diseased Bean___Rust 2 healthy Bean___healthy",
+    ]
+    assert run.stderr.count("raw camera files in b: 2.dng") == 1
+
+    table = leafcheck("identify", ".", "--format", "tsv", "--model", model, cwd=walk).stdout
+    row = next(csv.DictReader(io.StringIO(table), delimiter="\t"))
+    assert (row["takenAt"], row["checksum"]) == (
+        "2026-06-01 09:30:00",
+        checksum(walk / row["path"]),
+    )
+    assert (row["message"].startswith("Rust on bean"), list(row)[-1]) == (True, "label")
+
+
 def test_messages_in_another_language(tmp_path, model):
     (tmp_path / "leaf.png").write_bytes(coloured(1))
     arguments = "identify", tmp_path / "leaf.png", "--model", model, "--lang"
@@ -57,7 +81,7 @@ def test_marked_copies_line_up_and_share_no_name(tmp_path, model):
         (tmp_path / name / "leaf.jpg").write_bytes(spotted(*shape))
     for _ in range(2):  # the second run must not take the first one's copies for photos
         run = leafcheck("identify", ".", "--marked", "out", "--model", model, cwd=tmp_path)
-        assert len(run.stdout.splitlines()) == len(SHAPES), run.stderr
+        assert f"Total in all folders: {len(SHAPES)}\n" in run.stdout, run.stderr
     for name in SHAPES:
         copy = Image.open(tmp_path / "out" / name / "leaf.jpg.marked.jpg")
         assert_marks_the_spot(np.asarray(copy))

@@ -59,12 +59,17 @@ def test_tables_as_people_save_them(table, content):
 
 
 def test_only_checked_labels_are_used(table):
-    rows = [("a.jpg", "corrected"), ("é b.jpg", "accepted"), ("gone.jpg", "model")]
+    rows = [
+        ("a.jpg", "corrected"),
+        ("é b.jpg", "accepted"),
+        ("gone.jpg", "model"),
+        ("x.jpg", "disputed"),
+    ]
     text = "path\tlabel\torigin\n" + "".join(
         f"farm/{name}\tapple scab\t{origin}\n" for name, origin in rows
     )
     photos, skipped = read_labels(table(text), CLASSES)
-    assert ([photo.path.name for photo in photos], skipped) == (["a.jpg"], 2)
+    assert ([photo.path.name for photo in photos], skipped) == (["a.jpg"], 3)
 
 
 @pytest.mark.parametrize(
@@ -176,6 +181,8 @@ def test_a_workbook_with_its_own_columns(table):
         ("tomato leaf miner", "Tomato___Leaf_miner"),
         ("=pear___healthy", "Pear___healthy"),
         ("tomato___late blight", "Tomato___Late_blight"),
+        ("Another plant", "other_plant"),
+        ("another disease", "other_disease"),
     ],
 )
 def test_new_labels_are_tidied(text, name):
@@ -224,3 +231,22 @@ def test_a_source_named_for_a_plant_stays_a_source(tmp_path):
     classes = Classes(PLANTVILLAGE, [describe("Strawberry___other_disease")])
     (photo,), _ = read_labels(tmp_path, classes)
     assert (photo.source, photo.label) == ("strawberry", classes.other_disease)
+
+
+def test_a_new_label_is_found_by_the_review_pages_title():
+    vocabulary = Vocabulary(CLASSES, grows=True)
+    vocabulary.remember(["Olive___Peacock_spot", "Olive___healthy"])
+    found = [vocabulary.resolve(title) for title in ("Peacock spot on olive", "Healthy olive")]
+    assert [info.class_name for info in found] == ["Olive___Peacock_spot", "Olive___healthy"]
+
+
+def test_a_nas_holds_no_more_photos_and_raw_files_are_named(tmp_path):
+    copies = ["@eaDir/1.jpg/SYNOPHOTO_THUMB_M.jpg", "#recycle/2.jpg", "@Recycle/3.jpg"]
+    for name in ("1.jpg", "1.DNG", "2.cr3", *copies, ".@__thumb/s1001.jpg", "#recycle/4.nef"):
+        (tmp_path / "Apple___healthy" / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / "Apple___healthy" / name).touch()
+    notes = []
+    (photo,), _ = read_labels(tmp_path, CLASSES, Reading(note=notes.append))
+    assert photo.path == tmp_path / "Apple___healthy" / "1.jpg"
+    (note,) = notes
+    assert re.search("raw camera files in .*Apple___healthy: 1.DNG, 2.cr3. ", note)

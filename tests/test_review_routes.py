@@ -54,3 +54,32 @@ def test_a_label_is_spelt_as_the_commands_spell_it(server, plant, problem, label
 )
 def test_a_table_past_a_limit_is_refused(server, body, cause):
     assert cause in server.client.post("/labels/table", content=body).json()["detail"]
+
+
+def test_a_typo_of_a_label_in_use_is_refused(server):
+    known = ["Mango___Gall_midge"]
+    named = {"plant": "mango", "problem": "Gall mige", "known": known}
+    assert "typo from Mango___Gall_midge" in server.client.post("/labels/name", json=named).text
+    body = "path,label\na.jpg,Mango___Gall mige\nb.jpg,Gall midge on mango\nc.jpg,\n"
+    table = server.client.post("/labels/table", params={"known": known}, content=body).json()
+    lines = [[row["line"] for row in table[part]] for part in ("problems", "rows", "unlabelled")]
+    assert (lines, table["rows"][0]["label"]) == ([[2], [3], [4]], known[0])
+
+
+def test_a_typo_in_a_series_label_is_refused(server):
+    photo = {"path": "a/1.jpg", "result": FRAME, "label": "Tomato___helthy"}
+    reply = server.client.post("/series/folders", json={"photos": [photo]})
+    assert (reply.status_code, "Tomato___healthy" in reply.json()["detail"]) == (422, True)
+
+
+def test_files_are_sorted_as_the_commands_sort_them(server):
+    hashed = f"{'0a' * 32}.jpg"
+    photos = [".a/1.JPG", "a/Tomato___healthy/1.jpg", f"a/June/{hashed}", f"a/other_plant/{hashed}"]
+    unseen = ["a/@eaDir/1.jpg/SYNOPHOTO_THUMB_M.jpg", "a/#recycle/2.dng", "a/.1.jpg"]
+    paths = [*photos, *unseen, "a/1.NEF", "a/notes.txt"]
+    assert server.client.post("/batch-files", json={"paths": paths}).json() == {
+        "photos": photos,
+        "raw": ["a/1.NEF"],
+        "others": ["a/notes.txt"],
+        "suggestions": {photos[3]: "other_plant"},
+    }

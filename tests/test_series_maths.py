@@ -1,3 +1,4 @@
+from datetime import datetime
 from itertools import pairwise, product
 
 import numpy as np
@@ -33,6 +34,23 @@ def frame(class_index, probability=0.95, **fields):
 
 def score(frames, **params):
     return score_series(frames, CalibrationParams(**params), CLASSES)
+
+
+def folder(frames, names=None, days=None, labels=None):
+    """Each of `days` and `labels` is by position."""
+    names, days, labels = (
+        names or [f"{n}.jpg" for n in range(len(frames))],
+        days or {},
+        labels or {},
+    )
+    times = {at: datetime.fromisoformat(f"2026-06-{day:02}") for at, day in days.items()}
+    photos = [
+        FolderPhoto(path=name, result=one, taken_at=times.get(at), label=labels.get(at))
+        for at, (name, one) in enumerate(zip(names, frames, strict=True))
+    ]
+    meanings = {label: describe(label) for label in labels.values()}
+    (series,) = score_folders(photos, CalibrationParams(), CLASSES, meanings)
+    return series
 
 
 def test_a_sharp_bump_is_certain():
@@ -94,10 +112,12 @@ def test_the_curve_is_the_posterior_over_every_course_of_the_disease(values):
         first = (*course, True).index(True)
         weight = np.where(course, tempered, 1 - tempered).prod() * (1 if any(course) else count)
         for was_sick, is_sick in pairwise(course[first:]):
-            sick_next = 0.9 if was_sick else 1 / (2 * count)
+            sick_next = 2 / 3 if was_sick else 1 / 3
             weight *= sick_next if is_sick else 1 - sick_next
         posterior[first] += weight
-    assert onset_curve(np.array(values), 0.02) == pytest.approx(posterior[:-1] / posterior.sum())
+    assert onset_curve(np.array(values), 0.02, count) == pytest.approx(
+        posterior[:-1] / posterior.sum()
+    )
 
 
 def test_a_long_series_stays_finite():
@@ -133,10 +153,16 @@ def test_each_threshold_asks_for_review():
 def test_a_treated_plant_has_its_onset(afterwards, disease):
     kinds = {"H": frame(HEALTHY), "S": frame(BLIGHT, disease_probability=disease)}
     series = score([kinds[letter] for letter in "HHHSSS" + afterwards])
-    if "S" in afterwards and disease < 0.9:  # faint, and outweighed by the relapse
-        assert series.needs_review
-    else:
-        assert (series.onset.index, series.needs_review) == (3, False)
+    assert (series.onset.index, series.recovery, series.needs_review) == (3, 6, False)
+    assert series.relapse == (10 if "S" in afterwards else None)
+    assert (series.plant, series.disease) == ("tomato", "Late blight")
+
+
+def test_a_faint_first_spell_is_the_onset_of_a_proven_disease_only():
+    faint = [frame(BLIGHT, verdict="uncertain", disease_probability=0.65)] * 2
+    recovered = [frame(HEALTHY)] * 3 + faint + [frame(HEALTHY)] * 3
+    assert score(recovered + [frame(BLIGHT)] * 4).onset.index == 3
+    assert (score(recovered).onset, score(recovered).flags) == (None, ["stray_diseased_photo"])
 
 
 FRAMES = st.sampled_from(
@@ -156,11 +182,13 @@ RUNS = st.lists(st.tuples(FRAMES, st.integers(1, 12)), min_size=1, max_size=5)
 
 
 @given(RUNS, st.integers(1, 3))
-def test_no_diseased_photo_goes_unreported(runs, length):
+def test_no_photo_that_is_likelier_sick_than_not_goes_unreported(runs, length):
     frames = [one for one, count in runs for _ in range(count)]
     series = score(frames, series_threshold=0, segment_threshold=0, min_segment_length=length)
-    if series.diseased_frames and not series.needs_review:
-        assert series.onset.index <= series.diseased_frames[0] + 1
+    leaves = [(at, one) for at, one in enumerate(frames) if "not_a_leaf" not in one.reasons]
+    sick = [at for at, one in leaves if one.disease_probability > 0.5]
+    if sick and not series.needs_review:
+        assert series.onset.index <= sick[0] + 1
     for segment in series.segments:
         for end in (frames[segment.start], frames[segment.end]):
             assert not end.reasons
@@ -168,8 +196,24 @@ def test_no_diseased_photo_goes_unreported(runs, length):
 
 
 @pytest.mark.parametrize("disease", [0.71, 0.99])
-def test_a_sick_last_photo_needs_review(disease):
-    assert score([frame(HEALTHY)] * 11 + [frame(BLIGHT, disease_probability=disease)]).needs_review
+@pytest.mark.parametrize("count", [12, 40, 2000])
+def test_a_diseased_last_photo_is_an_onset_and_needs_review(disease, count):
+    series = score([frame(HEALTHY)] * (count - 1) + [frame(BLIGHT, disease_probability=disease)])
+    assert (series.onset.index, series.disease, series.needs_review) == (
+        count - 1,
+        "Late blight",
+        True,
+    )
+
+
+def test_a_probably_diseased_last_photo_needs_review():
+    probable = frame(BLIGHT, verdict="uncertain", disease_probability=0.6)
+    assert score([frame(HEALTHY)] * 9 + [probable]).flags == ["stray_diseased_photo"]
+
+
+def test_a_healthy_leaf_outside_the_classes_makes_no_segment():
+    orange = frame(HEALTHY, 0.1, verdict="uncertain", out_of_scope_probability=0.9)
+    assert (score([orange] * 4).segments, score([orange] * 4).plant) == ([], None)
 
 
 @pytest.mark.parametrize("reason", ["not_a_leaf", "poor_photo", "unfamiliar_plant"])
@@ -198,25 +242,57 @@ def test_a_plant_with_no_healthy_class_has_no_disease_before_its_onset():
 
 
 @pytest.mark.parametrize(
-    ("label", "onset_index", "segments"),
+    ("label", "onset_index", "indices", "disease"),
     [
-        ("Tomato___Leaf_Mold", 2, [HEALTHY, MOLD]),
-        ("Olive___Peacock_spot", 2, [HEALTHY]),
-        ("other_disease", 2, [HEALTHY]),
-        ("Olive___healthy", None, [HEALTHY]),
-        ("not_a_leaf", None, [HEALTHY]),
+        ("Tomato___Leaf_Mold", 2, [MOLD], "Leaf mold"),
+        ("Olive___Peacock_spot", 2, [None], "Peacock spot"),
+        ("other_disease", 2, [None], "Other disease"),
+        ("Olive___healthy", None, [None], None),
+        ("not_a_leaf", None, [], None),
     ],
 )
-def test_a_persons_label_replaces_the_answer(label, onset_index, segments):
+def test_a_persons_label_counts_in_full(label, onset_index, indices, disease):
     for answer in (HEALTHY, BLIGHT):
-        corrected = frame(answer).corrected(describe(label), CLASSES)
-        series = score([frame(HEALTHY)] * 2 + [corrected] * 3)
-        assert (series.onset and series.onset.index) == onset_index
-        assert [run.class_index for run in series.segments] == segments
+        frames = [frame(HEALTHY, 1)] * 2 + [frame(answer, 0.1)] * 3
+        found = folder(frames, labels=dict.fromkeys([2, 3, 4], label)).findings
+        assert (found.onset and found.onset.index, found.disease) == (onset_index, disease)
+        assert [(run.class_index, run.class_name, run.confidence) for run in found.segments] == [
+            (HEALTHY, "Tomato___healthy", 1),
+            *((index, label, 1) for index in indices),
+        ]
+        assert (found.model_confidence, found.needs_review) == (pytest.approx(1), False)
 
 
-def test_names_are_ordered_as_people_number_them():
-    names = ["day.jpg", "day_1.png", "Day-3.jpg", "day4.jpg", "day4-2.jpg", "day 10.jpg"]
-    photos = [FolderPhoto(path=f"plot/{name}", result=frame(HEALTHY)) for name in sorted(names)]
-    (series,) = score_folders(photos, CalibrationParams(), CLASSES)
-    assert [photo.path for photo in series.photos] == [f"plot/{name}" for name in names]
+def test_one_photo_that_a_person_calls_diseased_is_an_onset():
+    found = folder([frame(HEALTHY)] * 60, labels={20: "Tomato___Leaf_Mold"}).findings
+    assert (found.onset.index, found.recovery) == (20, 21)
+
+
+@pytest.mark.parametrize(
+    "names",
+    [
+        ["day.jpg", "day_1.png", "Day-3.jpg", "day4.jpg", "day4-2.jpg", "day 10.jpg"],
+        ["week1.jpg", "wk2.jpg", "visit3.jpg"],
+        ["before_1.jpg", "before2.jpg", "before 10.jpg", "later1.jpg", "later2.jpg"],
+    ],
+)
+def test_names_are_ordered_as_people_number_them(names):
+    series = folder([frame(HEALTHY)] * len(names), sorted(names))
+    assert [photo.path for photo in series.photos] == names
+
+
+@pytest.mark.parametrize(
+    ("days", "order", "undated"),
+    [
+        ({0: 9, 1: 8, 3: 7, 4: 6}, [4, 3, 1, 0], [2]),
+        ({0: 1, 1: 2, 2: 3, 3: 4}, [0, 1, 2, 3], [4]),
+        ({0: 9, 4: 1}, [4, 0], [1, 2, 3]),
+        ({0: 1, 4: 9}, [0, 1, 2, 3, 4], []),
+    ],
+)
+def test_no_capture_time_is_discarded(days, order, undated):
+    series = folder([frame(HEALTHY)] * 5, days=days)
+    assert [photo.path for photo in series.photos] == [f"{n}.jpg" for n in order]
+    assert series.undated == [f"{n}.jpg" for n in undated]
+    assert series.flags == ["undated_photo"] * bool(undated)
+    assert all(name in series.warnings[0] for name in series.undated)

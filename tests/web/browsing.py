@@ -88,6 +88,15 @@ class Review:
         self.page.click("#checker-save")
         self.page.keyboard.press("Escape")
 
+    def suggestions(self):
+        """Each suggested label that waits for a person, by its photo's path."""
+        script = "tiles => tiles.map(({ dataset }) => [dataset.path, dataset.suggested])"
+        return {path: label for path, label in self.tiles.evaluate_all(script) if label}
+
+    def confirm_suggestions(self):
+        press(self.page, "Select all")
+        press(self.page, "Confirm suggestions")
+
     def label_folder(self, folder, plant, problem):
         self.page.select_option("#folder-filter", folder)
         press(self.page, "Select all")
@@ -112,8 +121,22 @@ class Review:
         _, *rows = csv.reader(text, delimiter="\t")
         return {path.removeprefix("./"): tuple(rest[:3]) for path, *rest in rows}
 
-    def import_bytes(self, content, name="labels.csv"):
+    def preview(self, content, name="labels.csv"):
+        """Each change on offer: whether it is ticked, and its photo, from and to, as shown."""
         file = {"name": name, "mimeType": "text/csv", "buffer": content}
+        self.page.evaluate("document.getElementById('notice').replaceChildren()")
         self.page.set_input_files("#import-input", file)
+        expect(self.page.locator("#importer[open], #notice > *")).to_contain_text(name)
+        return [
+            (line.get_by_role("checkbox").is_checked(), *line.locator("td").all_inner_texts()[1:])
+            for line in self.page.locator("#importer-changes tr").all()
+        ]
+
+    def import_bytes(self, content, name="labels.csv", *, tick_all=False):
+        """Makes the changes that are ticked, and returns the page's notice."""
+        if self.preview(content, name):
+            if tick_all:
+                self.page.get_by_label("Every change").check()
+            self.page.click("#importer-apply")
         expect(self.page.locator("#notice")).to_contain_text(name)
         return self.page.locator("#notice").inner_text()

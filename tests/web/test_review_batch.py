@@ -6,6 +6,7 @@ import shutil
 import zlib
 from pathlib import Path
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.models import colour_model
@@ -75,6 +76,38 @@ def test_a_renamed_folder_keeps_its_answers_and_labels(cassava_review, tmp_path)
     review.add(renamed, 2)
     assert origins(review) == {"north/1.png": "confirmed", "north/2.png": "model"}
     expect(review.page.locator("#failures")).to_be_hidden()
+
+
+def test_a_subfolder_or_photo_that_is_added_again_keeps_its_path(cassava_review, tmp_path):
+    review, farm = cassava_review, paint(tmp_path / "farm", {"a/1.png": MOSAIC, "b/1.png": MOSAIC})
+    review.add(farm, 2)
+    review.add(paint(farm, {"a/2.png": HEALTHY}) / "a", 3)
+    review.add(farm / "b" / "1.png", 3)
+    assert list(review.export()) == ["farm/a/1.png", "farm/a/2.png", "farm/b/1.png"]
+
+
+def test_a_removed_photo_that_returns_is_named(cassava_review, tmp_path):
+    review, plot = cassava_review, paint(tmp_path / "plot", TWO)
+    review.add(plot, 2)
+    review.page.get_by_label("Select plot/1.png").check()
+    press(review.page, "Remove")
+    review.add(paint(tmp_path / "other", TWO), 3)
+    review.reload()
+    review.add(plot, 4)
+    expect(review.page.locator("#notice")).to_contain_text("that you had removed:plot/1.png")
+
+
+def test_two_tabs_share_the_threshold_and_the_applied_rules(cassava_review, cassava, tmp_path):
+    first = cassava_review.page
+    cassava_review.add(paint(tmp_path / "plot", TWO), 2)
+    second = Review(first.context.new_page(), cassava.url).page
+    first.get_by_label("Flag confidence below").fill("1")
+    expect(second.locator("#triage-hint")).to_contain_text("2 photos flagged")
+    for page in (first, second):
+        press(page, "Series")
+    first.get_by_label("Series threshold").fill("1")
+    press(first, "Apply")
+    expect(second.locator(".series")).to_contain_text("under the series threshold")
 
 
 def test_a_photo_that_two_folders_share_stays_in_both(cassava_review, tmp_path):
@@ -157,22 +190,48 @@ def test_answers_of_two_models_are_never_mixed(page, start_server, cassava_model
     expect(page.locator(".series")).to_contain_text("Peacock spot on olive")
 
 
-def test_a_batch_that_release_1_stored_opens_whole(page, start_server, tmp_path):
-    stored = json.loads((STORED / "review-batch.json").read_text())
-    server = start_server(model=STORED)
+def open_stored(page, server, folder):
+    """The page, on the database that a release left; and what else was recorded with it."""
+    stored = json.loads((folder / "review-batch.json").read_text())
     page.goto(f"{server.url}/health/live")
     page.evaluate(
         """(tables) => new Promise((done) => {
-          const blob = (text) => new Blob([Uint8Array.from(atob(text), (c) => c.charCodeAt(0))]);
+          const bytes = (text) => Uint8Array.from(atob(text), (c) => c.charCodeAt(0)).buffer;
+          const record = (value) => value.at ? new Blob([bytes(value)])
+            : value.jpeg ? { ...value, jpeg: bytes(value.jpeg) } : value;
           const opening = Object.assign(indexedDB.open("leafcheck:/", 1), { onsuccess: done });
           opening.onupgradeneeded = () => Object.entries(tables).forEach(([name, entries]) => {
             const store = opening.result.createObjectStore(name);
-            for (const [key, value] of entries) store.put(value.at ? blob(value) : value, key);
+            for (const [key, value] of entries) store.put(record(value), key);
           });
         }).then(() => {})""",
         stored["database"],
     )
-    review = Review(page, server.url)
+    return Review(page, server.url), stored
+
+
+@pytest.mark.parametrize("name", ["review-2", "review-3"])
+def test_a_batch_keyed_by_content_and_its_table_open_whole(page, cassava, name):
+    """review-2 is release 0.3.0's. review-3 has suggestions too."""
+    review, stored = open_stored(page, cassava, STORED.with_name(name))
+    expected = [line.split("\t") for line in stored["export"].splitlines()]
+
+    def exported():
+        return [line.split("\t")[: len(expected[0])] for line in review.export_text().splitlines()]
+
+    assert exported() == expected
+    expect(page.locator(".tile img")).to_have_count(len(stored["database"]["photos"]))
+    press(page, "Series")
+    expect(page.locator("[data-folder=plot]")).to_contain_text("4 photos")
+    for _ in stored["database"]["history"]:
+        press(page, "Undo")
+    assert set(origins(review).values()) == {"model"}
+    review.import_bytes(stored["export"].encode())
+    assert exported() == expected
+
+
+def test_a_batch_that_release_1_stored_opens_whole(page, start_server, tmp_path):
+    review, stored = open_stored(page, start_server(model=STORED), STORED)
     lines = ["\t".join(line.split("\t")[:4]) for line in review.export_text().splitlines()]
     assert lines == stored["export"].splitlines()
     assert sorted(review.paths("[data-tagged=true]")) == [

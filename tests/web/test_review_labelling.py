@@ -31,6 +31,37 @@ def test_a_double_click_confirms_one_photo(checker):
     expect(checker.locator("#tally")).to_contain_text("1 confirmed")
 
 
+def test_a_double_click_presses_nothing_that_opens_beneath_it(cassava_review, tmp_path):
+    review, page = cassava_review, cassava_review.page
+    review.add(paint(tmp_path / "plot", {f"{n}.png": MOSAIC for n in range(3)}), 3)
+    page.dblclick("#done")
+    expect(page.locator("#last-action")).to_have_text("Accepted 3 photos.")
+    review.tiles.first.click()
+    page.locator("#checker-skip").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
+    page.keyboard.press("Control+z")
+    expect(page.locator("#checker-title")).to_have_text("Photo 1 of 3")
+    expect(page.locator("#tally")).to_have_text("3 accepted")
+    page.dblclick("#checker-skip")
+    expect(page.locator("#checker-title")).to_have_text("Photo 3 of 3")
+
+
+def test_a_typo_of_the_batchs_own_label_is_refused_but_can_be_mended(cassava_review, tmp_path):
+    review, page = cassava_review, cassava_review.page
+    review.add(paint(tmp_path / "mango", {"a/1.png": MOSAIC, "b/1.png": MOSAIC}), 2)
+    review.label_folder("mango/a", "mango", "Gall mige")
+    review.label_folder("mango/a", "mango", "Gall midge")
+    refusal = "one typo from Mango___Gall_midge"
+    assert refusal in review.import_bytes(b"path,label\nmango/b/1.png,Mango___Gall mige")
+    review.tiles.nth(review.paths().index("mango/b/1.png")).click()
+    page.select_option("#checker-label", label="A new plant or problem…")
+    page.fill("#checker-plant", "mango")
+    page.fill("#checker-problem", "Gall mige")
+    page.keyboard.press("Enter")
+    expect(page.locator("#checker")).to_contain_text(refusal)
+
+
 def test_enter_saves_whatever_was_clicked_before(checker, cassava_review):
     checker.locator(".candidate", has_text="Healthy").click()
     checker.keyboard.press("Enter")
@@ -96,7 +127,7 @@ def test_an_outside_class_is_offered_but_never_given(page, start_server, tmp_pat
     assert [label for label, *_ in review.export().values()] == outside[::-1]
 
 
-def test_the_outline_lies_on_a_turned_and_shrunk_photo(cassava_review, tmp_path):
+def test_the_outline_lies_on_a_turned_photo_that_is_sent_whole(cassava_review, tmp_path):
     """The colour model marks what is bright: here the top, once the photo is upright."""
     photo, exif = Image.effect_noise((1600, 1200), 30).point(lambda v: v // 2), Image.Exif()
     photo.paste(255, (0, 0, 600, 1200))
@@ -108,7 +139,7 @@ def test_the_outline_lies_on_a_turned_and_shrunk_photo(cassava_review, tmp_path)
         cassava_review.add(tmp_path / "turned.jpg", 1)
     assert reply.value.json()["photos"][0]["takenAt"] == "2024-06-01T09:00:00"
     sent_bytes = int(reply.value.request.header_value("content-length"))
-    assert sent_bytes < (tmp_path / "turned.jpg").stat().st_size / 2
+    assert sent_bytes > (tmp_path / "turned.jpg").stat().st_size
 
     cassava_review.reload()
     cassava_review.tiles.first.click()

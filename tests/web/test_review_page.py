@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.web.browsing import BUSY, PHONE, Review, assert_accessible, drop, press
+from tests.web.browsing import BUSY, PHONE, Review, assert_accessible, copy_photos, drop, press
 
 WRONG = "Pepper,_bell___healthy"
 
@@ -8,6 +8,8 @@ WRONG = "Pepper,_bell___healthy"
 def test_the_grid_shows_the_models_answers_least_sure_first(review, server, field):
     (field / ".hidden.jpg").write_text("")
     (field / "notes.txt").write_text("")
+    (field / "a.DNG").write_text("")
+    copy_photos(field, {"@eaDir/a.jpg/SYNOPHOTO_THUMB_M.jpg": field / "a.jpg"})
     (field / "broken.jpg").write_text("not a photo")
     review.add(field, 6)
     page, rows, reply = review.page, review.export(), server.identify(field / "a.jpg")
@@ -18,7 +20,8 @@ def test_the_grid_shows_the_models_answers_least_sure_first(review, server, fiel
     confidences = [float(rows[path][1]) for path in review.paths()]
     assert confidences == sorted(confidences)
     expect(page.locator("#failures li")).to_contain_text(["field/broken.jpg"])
-    expect(page.locator("#notice li")).to_have_text(["field/notes.txt"])
+    expect(page.locator("#notice li")).to_have_text(["field/a.DNG", "field/notes.txt"])
+    expect(page.locator("#notice")).to_contain_text("1 raw camera file")
     expect(page.locator(".tile .path", has_text="<img src=x>")).to_have_count(1)
     expect(page.locator(".histogram")).to_have_count(len({row[0] for row in rows.values()}))
 

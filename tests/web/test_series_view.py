@@ -87,10 +87,12 @@ def test_a_rule_is_previewed_then_abandoned_or_applied_and_remembered(plot, revi
 
 
 @pytest.mark.parametrize(("series", "segment"), [("0.3", "0"), ("0", "0.3")])
-def test_only_series_that_neither_threshold_flags_are_accepted(plot, review, days, series, segment):
+def test_a_series_under_either_threshold_is_never_accepted(plot, review, days, series, segment):
     plot.get_by_label("Series threshold").fill(series)
     plot.get_by_label("Segment threshold").fill(segment)
-    press(plot, "Accept only the series that neither threshold flags")
+    plot.get_by_label("Series to accept").select_option("thresholds")
+    plot.dblclick("#accept-series")
+    expect(plot.locator("#last-action")).to_have_text("Accepted 6 photos in 1 series.")
     accepted = {path for path, row in review.export().items() if row[2] == "accepted"}
     assert accepted == {f"plot/plant/{name}" for name in days}
 
@@ -104,7 +106,7 @@ def exported_series(page):
 
 
 def noisy(colour):
-    """Large enough to be shrunk, or to put its Exif far into the file."""
+    """Large enough for shrinking to change its numbers, and to put its Exif far into the file."""
     noise = np.random.default_rng(0).integers(0, 30, (1200, 1600, 3))
     return Image.fromarray(np.abs(np.array(COLOURS[colour]) - noise).astype(np.uint8))
 
@@ -147,9 +149,12 @@ def test_the_page_and_the_command_agree(cassava_review, cassava_model, tmp_path)
     words = leafcheck("series", plot / "timed", model=cassava_model).stdout
     assert "Onset: Photo 3, x.webp, 2024-06-03 09:00:00" in words
     expect(page.locator("[data-folder='plot/timed']")).to_contain_text("Photo 3, x.webp")
+    for name in ("Plant", "Disease", "Mean confidence"):
+        shown = page.locator(f"[data-folder='plot/timed'] dt:text-is('{name}') + dd").inner_text()
+        assert f": {shown.lower()}\n" in words.lower()
     card = page.locator("[data-folder='plot/names']")
     expect(card).to_contain_text("can't be read: day0.jpg")
-    expect(card).not_to_contain_text("Not flagged")
+    expect(card).not_to_contain_text("No review needed")
 
 
 def test_a_card_follows_decisions_and_keeps_its_warnings(cassava_review, tmp_path):
@@ -159,8 +164,23 @@ def test_a_card_follows_decisions_and_keeps_its_warnings(cassava_review, tmp_pat
     press(page, "Series")
     card = page.locator(".series")
     expect(card).to_contain_text("Photo 4, 4.png")
-    press(page, "Accept only the series that neither threshold flags")
+    press(page, "Accept")
+    expect(card).to_contain_text("3 undecided · 1 corrected")
+    page.get_by_label("Series to accept").select_option("thresholds")
+    press(page, "Accept")
     expect(card).to_contain_text("3 accepted · 1 corrected")
     page.get_by_label("Series threshold").fill("1")
     expect(card).to_contain_text("under the series threshold")
     expect(card).to_contain_text("The onset is at an edge")
+
+
+def test_a_card_tells_of_a_new_disease_and_a_recovery(cassava_review, tmp_path):
+    review, page = cassava_review, cassava_review.page
+    review.add(paint(tmp_path / "plot", {f"{n}.png": HEALTHY for n in range(1, 7)}), 6)
+    review.import_bytes(b"path,label\n3.png,Green mite\n4.png,Green mite")
+    press(page, "Series")
+    card = page.locator(".series")
+    for words in ("Green mite on cassava, 1.00", "DiseaseGreen mite", "RecoveryPhoto 5"):
+        expect(card).to_contain_text(words)
+    press(page, "Accept")
+    expect(card).to_contain_text("4 accepted · 2 corrected")

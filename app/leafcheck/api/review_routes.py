@@ -11,7 +11,7 @@ from pydantic import Field
 from leafcheck.api.openapi import file_body, json_body
 from leafcheck.api.problems import BODY_ERRORS, documented
 from leafcheck.api.service import CurrentService, reply
-from leafcheck.api.spelling import MOST_NEW_LABELS, vocabulary_for
+from leafcheck.api.spelling import vocabulary_for
 from leafcheck.api.tables import read_uploaded_table
 from leafcheck.diagnosis.frames import LONGEST_PATH
 from leafcheck.errors import InputError
@@ -30,8 +30,6 @@ _MOST_ROWS = 10_000
 _MOST_FILES = 50_000  # a NAS keeps several thumbnails of each photo
 _FEEDBACK_NAME = re.compile(r"[0-9a-f]{16,}\.jpg")
 _IN_USE = "New labels that are in use. Their other spellings are recognised, and typos refused."
-
-LabelsInUse = list[Annotated[str, Field(max_length=250)]]
 
 
 class PhotoCounts(Schema):
@@ -71,9 +69,7 @@ class LabelHalves(Schema):
     plant: str = Field(min_length=1, max_length=100, examples=["Olive"])
     problem: str = Field(min_length=1, max_length=100, examples=["Peacock spot"])
     """Or `healthy`."""
-    known: LabelsInUse = Field(
-        default=[], max_length=MOST_NEW_LABELS, fail_fast=True, description=_IN_USE
-    )
+    known: list[str] = Field(default=[], fail_fast=True, description=_IN_USE)
 
 
 class LabelName(Schema):
@@ -172,13 +168,13 @@ async def read_label_table(
     request: Request,
     service: CurrentService,
     filename: Annotated[str, Query(description="Ends in .xlsx for a workbook.")] = "The table",
-    known: Annotated[LabelsInUse, Query(max_length=MOST_NEW_LABELS, description=_IN_USE)] = [],  # noqa: B006
+    known: Annotated[list[str] | None, Query(description=_IN_USE)] = None,
 ) -> Response:
     """The rows of a TSV, CSV or workbook of up to 4 MB and 10,000 rows, as `learn` reads them."""
 
     def read(body: bytes) -> Response:
         table = read_uploaded_table(body, filename[-255:], _MOST_ROWS)
-        return reply(_spelt(table, service.pipeline.classes, known))
+        return reply(_spelt(table, service.pipeline.classes, known or []))
 
     return await service.from_body(request, _LARGEST_TABLE_BYTES, read)
 

@@ -35,7 +35,7 @@ def find_course(sightings: Sequence[Sighting], params: CalibrationParams) -> Cou
         ]
 
     is_proven = bool(spells([one.is_diseased for one in photos]))
-    # The first sign of a proven disease is in the first sick spell, which a worse relapse would outweigh.
+    # A proven disease began by its first spell, which a worse relapse would outweigh.
     end = spells([one.looks_sick for one in photos])[0][-1] + 1 if is_proven else None
     disease = np.array([one.disease_probability for one in photos[:end]])
     curve = onset_curve(disease, params.frame_error_rate, len(photos))

@@ -95,7 +95,7 @@ def read_table(
     header_row = f"header row with the columns {' and '.join(columns.required)}"
     if name.lower().endswith(".xlsx"):
         for sheet in read_sheets(data, name, most_rows):
-            records = ((line, cells) for line, cells in enumerate(sheet.rows, 1) if any(cells))
+            records: Records = (record for record in enumerate(sheet.rows, 1) if any(record[1]))
             if header := _header(records, columns, name):
                 _add_rows(table, sheet.name, header, records, columns)
             elif sheet.is_hidden or sheet.rows:

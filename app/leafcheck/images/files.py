@@ -43,7 +43,7 @@ def find_photos(folder: Path, note: Callable[[str], None] = lambda _: None) -> I
         subfolders[:] = _visible(subfolders)
         paths = [Path(parent, name) for name in _visible(names)]
         if raw := ", ".join(path.name for path in paths if path.suffix.lower() in RAW_SUFFIXES):
-            note(f"Left out raw camera files in {parent}: {raw}. Export them as JPEG.")
+            note(f"Left out raw camera files in {Path(parent)}: {raw}. Export them as JPEG.")
         yield from (path for path in paths if path.suffix.lower() in PHOTO_SUFFIXES)
 
 

@@ -14,7 +14,10 @@ const REPORT_EVERY = 50;
 /** `found` are {path, file}. Resolves to the ids of the photos among them. */
 export async function addPhotos(found, batch) {
   const sorted = await sortFiles(found.map(({ path }) => path));
-  const [wanted, suggestions] = [new Set(sorted.photos), new Map(Object.entries(sorted.suggestions))];
+  const [wanted, suggestions] = [
+    new Set(sorted.photos),
+    new Map(Object.entries(sorted.suggestions)),
+  ];
   const photos = found
     .filter(({ path }) => wanted.has(path))
     .map((photo) => ({ ...photo, suggested: suggestions.get(photo.path) }))

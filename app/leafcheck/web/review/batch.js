@@ -30,7 +30,7 @@ export class Batch extends EventTarget {
   photos = new Map();
   /**
    * id → {path, checksum?, label?, confidence?, origin?, suggested?, tagged?}; may wait for its
-   * photo. A `suggested` label is somebody else's, and stays on show until a person checks the photo.
+   * photo. A `suggested` label is somebody else's, and stays until a person checks the photo.
    */
   marks = new Map();
   /** number → {id, description, before: [id, mark]s, removed?: [id, photo]s} */

@@ -29,7 +29,8 @@ export function planImport({ rows, unlabelled, problems }, batch) {
   /** The change, why the row won't apply, or null. */
   function outcomeOf(row) {
     const found = find(row);
-    if (!row.label && !row.edited && found.every(({ origin }) => origin === "model")) return null;
+    const isBlank = !(row.label || row.edited || row.suggested);
+    if (isBlank && found.every(({ origin }) => origin === "model")) return null;
     if (found.length > 1 && !row.checksum) {
       const paths = found.slice(0, 3).map(({ path }) => path);
       return `${row.path} could be any of ${found.length} photos, such as ${paths.join(" or ")}.`;
@@ -41,7 +42,7 @@ export function planImport({ rows, unlabelled, problems }, batch) {
       return isRival ? `${row.path} has a different label on line ${first.line}.` : null;
     }
     firstRows.set(now.id, row);
-    if (!row.label && now.origin === "model") {
+    if (row.edited && !row.label && now.origin === "model") {
       return `${row.path} has no label of yours to withdraw. The commands skip the model's own.`;
     }
     return changeOf(row, now, batch);

@@ -123,7 +123,8 @@ addEventListener("keydown", ({ key, ctrlKey, metaKey, shiftKey, target }) => {
   const isTyping = target.matches?.("input:not([type=range], [type=checkbox])");
   if (key !== "z" || !(ctrlKey || metaKey) || shiftKey || isTyping) return;
   // Behind a dialog, nobody would see what is undone. The checker has an Undo of its own.
-  (document.querySelector("dialog[open]") ?? document).querySelector("#undo, #checker-undo")?.click();
+  const inFront = [...document.querySelectorAll("dialog[open]")].at(-1) ?? document;
+  inFront.querySelector("#undo, #checker-undo")?.click();
 });
 ignoreSecondClicks();
 addEventListener("beforeunload", (event) => {

@@ -89,7 +89,12 @@ function placeInBatch(files, photos) {
     const below = file.path.split("/").length - 1;
     return (byContent.get(file.checksum) ?? byContent.get(nameAndSize(file)) ?? [])
       .filter(({ path }) => endsWith(path, file.path))
-      .map(({ path }) => path.split("/").slice(0, -below || undefined).join("/"));
+      .map(({ path }) =>
+        path
+          .split("/")
+          .slice(0, -below || undefined)
+          .join("/"),
+      );
   });
   const under = (name) => photos.filter(({ path }) => `${path}/`.startsWith(`${name}/`));
   return [...new Set(places)]

@@ -30,7 +30,8 @@ export class RulePanel {
 
   constructor(calibration, onChange) {
     this.#onChange = onChange;
-    const stored = () => settingsIn({ ...calibration, ...recall("localStorage", "seriesSettings") });
+    const stored = () =>
+      settingsIn({ ...calibration, ...recall("localStorage", "seriesSettings") });
     this.#applied = stored();
     fill(byId("rule-fields"), NAMES.map(field));
     this.#load(this.#applied);

@@ -83,7 +83,8 @@ export class Runner {
     // limit is enough for the service to refuse it.
     const start = file.slice(0, largestPhotoBytes + 1);
     const bytes = await start.arrayBuffer().catch(() => null);
-    if (!bytes) return { error: "It can't be read. Was it moved or renamed? Add its folder again." };
+    if (!bytes)
+      return { error: "It can't be read. Was it moved or renamed? Add its folder again." };
     const onBusy = (seconds) => this.#say(`The service is busy; trying again in ${seconds} s.`);
     try {
       const photo = { name: file.name, blob: new Blob([bytes]) };

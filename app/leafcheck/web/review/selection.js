@@ -72,6 +72,8 @@ export class Selection {
     setText(byId("selected-count"), size ? `${counted(size, "photo")} selected` : "");
     byId("select-all").disabled = listed.length === 0;
     for (const id of ["select-none", "label-selected", "remove-selected"]) byId(id).hidden = !size;
-    byId("confirm-suggested").hidden = !listed.some(({ id, suggested }) => suggested && this.has(id));
+    byId("confirm-suggested").hidden = !listed.some(
+      ({ id, suggested }) => suggested && this.has(id),
+    );
   }
 }

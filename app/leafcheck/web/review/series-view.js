@@ -110,7 +110,8 @@ export class SeriesView {
   }
 
   #accept() {
-    const holdsBack = (flag) => byId("accept-which").value === "clear" || flag.endsWith("_threshold");
+    const holdsBack = (flag) =>
+      byId("accept-which").value === "clear" || flag.endsWith("_threshold");
     const clear = this.#withRows().filter(
       ({ series }) => series.findings && !series.flags.some(holdsBack),
     );

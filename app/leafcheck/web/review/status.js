@@ -9,7 +9,9 @@ export function tally(rows) {
   const groups = groupBy(rows, ({ origin }) => origin);
   const count = (origin) =>
     `${groups.get(origin).length}\u00a0${origin === "model" ? "undecided" : origin}`;
-  return ORIGINS.filter((origin) => groups.has(origin)).map(count).join(" · ");
+  return ORIGINS.filter((origin) => groups.has(origin))
+    .map(count)
+    .join(" · ");
 }
 
 export function showStatus(batch, runner, { basis }) {

@@ -37,7 +37,16 @@ export class Tile {
     const doubt = origin === "model" && result.frame.reasons.length > 0;
     const warning = isOutdated ? "Earlier run" : doubt && HEADLINES[result.outcome];
     const title = this.#labels.title(label);
-    const state = JSON.stringify([path, title, confidence, origin, suggested, tagged, flagged, warning]);
+    const state = JSON.stringify([
+      path,
+      title,
+      confidence,
+      origin,
+      suggested,
+      tagged,
+      flagged,
+      warning,
+    ]);
     if (state === this.#shown) return;
     this.#shown = state;
     Object.assign(this.element.dataset, { path, origin, suggested, flagged, tagged });
@@ -46,7 +55,8 @@ export class Tile {
       this.#caption,
       html("strong", { class: "label" }, title),
       html("span", { class: "confidence" }, isOutdated ? "" : twoPlaces(confidence)),
-      suggested && html("span", { class: "suggestion" }, `Suggested: ${this.#labels.title(suggested)}`),
+      suggested &&
+        html("span", { class: "suggestion" }, `Suggested: ${this.#labels.title(suggested)}`),
       html("span", { class: "path", title: path }, path.split("/").slice(-2).join("/")),
       flagged && html("span", { class: "unseen" }, "Flagged"),
       html(
