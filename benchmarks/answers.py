@@ -19,9 +19,9 @@ from leafcheck.fitting.examples import Examples
 from leafcheck.fitting.labels import LAB_SOURCE
 from leafcheck.fitting.statistics import rate
 from leafcheck.model import SHIPPED_MODEL
-from leafcheck.model.classes import class_named
-from leafcheck.model.labels import ClassInfo
 from leafcheck.settings import Settings
+from leafcheck.taxonomy.classes import class_named
+from leafcheck.taxonomy.labels import ClassInfo
 
 _RECIPE = Path(__file__).parent.parent / "training" / "recipe.toml"
 _REFUSALS = {Reason.NOT_A_LEAF, Reason.UNFAMILIAR_PLANT, Reason.PLANT_MISMATCH}

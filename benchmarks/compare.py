@@ -1,9 +1,6 @@
 """leafcheck beside its peers, taking turns: speed on each kind of photo, and accuracy."""
 
 import asyncio
-import io
-import subprocess
-import tarfile
 from collections import defaultdict
 
 import httpx
@@ -14,14 +11,15 @@ from benchmarks.inputs import data_folder, photo_sets
 from benchmarks.load import closed_loop, latency_ms, throughput, upload
 from benchmarks.memory import watching
 from benchmarks.mobilenet import write_mobilenet
-from benchmarks.servers import MOBILENET, RELEASE_1, SERVER_NAMES, Server, running
-from leafcheck.model.labels import PLANTVILLAGE
+from benchmarks.servers import MOBILENET, SERVER_NAMES, Server, running
+from leafcheck.taxonomy.labels import PLANTVILLAGE
 
 _CLIENTS = {"640 px garden JPEG": (1, 4, 64), "12 MP JPEG": (1, 4, 64)}  # the others get 4
 
 
 def compare(seconds: float = 3) -> None:
-    _prepare_peers()
+    if not MOBILENET.exists():
+        write_mobilenet(MOBILENET)
     _print_row("Photo", "Clients", *SERVER_NAMES)
     _print_row(*["---"] * (2 + len(SERVER_NAMES)))
     for kind, photos in photo_sets().items():
@@ -42,15 +40,6 @@ def compare(seconds: float = 3) -> None:
                 cells_of[f"Top-1, {source}"].append(f"{_accuracy(server, source, every):.0%}")
     for title, row in cells_of.items():
         _print_row(title, "1", *row)
-
-
-def _prepare_peers() -> None:
-    if not RELEASE_1.exists():
-        archive = subprocess.check_output(["git", "archive", "3e78002", "app", "models"])
-        with tarfile.open(fileobj=io.BytesIO(archive)) as files:
-            files.extractall(RELEASE_1, filter="data")
-    if not MOBILENET.exists():
-        write_mobilenet(MOBILENET)
 
 
 def _speed(server: Server, requests: list[bytes], clients: int, seconds: float) -> str:

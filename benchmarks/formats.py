@@ -10,7 +10,7 @@ import typer
 from PIL import Image
 
 from benchmarks.inputs import real_file, saved
-from benchmarks.plain import fully_decoded
+from benchmarks.plain import plainly_decoded
 from leafcheck.images import decode
 from leafcheck.model import SHIPPED_MODEL
 from leafcheck.model.manifest import read_manifest
@@ -25,7 +25,7 @@ def compare(repeats: int = 7, only: str = "") -> None:
         if only in name:
             photo = make()
             ours = partial(decode, photo, _FRAMING)
-            plain = partial(fully_decoded, photo, _FRAMING.width)
+            plain = partial(plainly_decoded, photo, _FRAMING.width)
             turns = [(_ms(ours), _ms(plain)) for _ in range(repeats)]
             ours_ms, plain_ms = map(min, zip(*turns, strict=True))
             print(f"| {name} | {ours_ms:.1f} | {plain_ms:.1f} | {plain_ms / ours_ms:.2f}× |")

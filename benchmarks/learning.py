@@ -24,8 +24,8 @@ from leafcheck.fitting.labels import Reading
 from leafcheck.fitting.learning import Lesson, learn, outputs
 from leafcheck.fitting.learnt_folder import stored_examples
 from leafcheck.model import SHIPPED_MODEL
-from leafcheck.model.classes import class_named
 from leafcheck.settings import Settings
+from leafcheck.taxonomy.classes import class_named
 
 # Source, photos a label, the split that they are drawn from, and the one whose rest is scored.
 _FARMS = {

@@ -13,7 +13,7 @@ from safetensors.numpy import load_file
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.inputs import data_folder
-from benchmarks.plain import fully_decoded
+from benchmarks.plain import plainly_decoded
 
 _REPOSITORY, _REVISION = "timm/mobilenetv2_100.ra_in1k", "5afa12513b048c79b9147a5d210e9bdc50035481"
 _SIZE_PX = 224
@@ -84,7 +84,7 @@ def write_mobilenet(path: Path) -> None:
     network = _Network(load_file(weights))
     session = onnxruntime.InferenceSession(network.up_to(network.features))
     photos = sorted((data_folder() / "train" / "plantvillage").glob("*/*"))[::3]
-    pictures = (fully_decoded(photo.read_bytes(), _SIZE_PX) for photo in photos)
+    pictures = (plainly_decoded(photo.read_bytes(), _SIZE_PX) for photo in photos)
     features = [session.run(None, {"image": picture[None]})[0][0] for picture in pictures]
     head = LogisticRegression(max_iter=300).fit(features, [photo.parent.name for photo in photos])
     logits = network.add("Gemm", network.features, head.coef_.T, head.intercept_)

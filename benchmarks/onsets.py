@@ -17,8 +17,8 @@ from leafcheck.diagnosis.series import findings_of
 from leafcheck.diagnosis.sightings import sightings_of
 from leafcheck.diagnosis.workers import Workers
 from leafcheck.fitting.labels import read_labels
-from leafcheck.model.classes import Classes
 from leafcheck.settings import Settings
+from leafcheck.taxonomy.classes import Classes
 
 _DRAWS = 40
 Judge = Callable[[Onset | None, str], bool]

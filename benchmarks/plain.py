@@ -9,7 +9,7 @@ import pillow_heif
 from PIL import Image, ImageOps
 
 from leafcheck.confidence.scaling import softmax
-from leafcheck.model.labels import PLANTVILLAGE
+from leafcheck.taxonomy.labels import PLANTVILLAGE
 
 
 def open_session(model: str, threads: int = 0) -> onnxruntime.InferenceSession:
@@ -20,12 +20,19 @@ def open_session(model: str, threads: int = 0) -> onnxruntime.InferenceSession:
     return onnxruntime.InferenceSession(model, options)
 
 
-def fully_decoded(data: bytes, size_px: int) -> np.ndarray:
-    image = ImageOps.exif_transpose(Image.open(io.BytesIO(data))).convert("RGB")
+def plainly_decoded(data: bytes, size_px: int, *, draft: bool = False) -> np.ndarray:
+    """With `draft`, a JPEG or HEIC gives no more pixels than are needed."""
+    file = Image.open(io.BytesIO(data))
+    if draft:
+        file.draft("RGB", (size_px, size_px))
+    image = ImageOps.exif_transpose(file).convert("RGB")
     return np.asarray(image.resize((size_px, size_px)))
 
 
-def predict(session: onnxruntime.InferenceSession, data: bytes) -> dict[str, Any]:
+def predict(
+    session: onnxruntime.InferenceSession, data: bytes, *, draft: bool = False
+) -> dict[str, Any]:
     image = session.get_inputs()[0]
-    logits = session.run(None, {image.name: fully_decoded(data, image.shape[1])[None]})[0][0]
+    pixels = plainly_decoded(data, image.shape[1], draft=draft)
+    logits = session.run(None, {image.name: pixels[None]})[0][0]
     return {"probabilities": softmax(logits[: len(PLANTVILLAGE)]).tolist()}

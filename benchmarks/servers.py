@@ -14,15 +14,15 @@ import psutil
 
 from leafcheck.model import SHIPPED_MODEL
 
-RELEASE_1, MOBILENET = Path("runs/peers/release-1"), Path("runs/peers/mobilenetv2.onnx")
+MOBILENET = Path("runs/peers/mobilenetv2.onnx")
 _SHIPPED_GRAPH = SHIPPED_MODEL / "model.onnx"
-# The folder that each runs in, and its module and arguments, which the port follows.
-_COMMANDS: dict[str, tuple[Path, list[str | Path]]] = {
-    "leafcheck": (Path(), ["leafcheck", "serve", "--port"]),
-    "FastAPI": (Path(), ["benchmarks.fastapi_peer", _SHIPPED_GRAPH]),
-    "LitServe": (Path(), ["benchmarks.litserve_peer", _SHIPPED_GRAPH]),
-    "Release 1": (RELEASE_1, ["app", "serve", "--port"]),
-    "MobileNetV2": (Path(), ["benchmarks.fastapi_peer", MOBILENET]),
+# The module and arguments of each, which the port follows.
+_COMMANDS: dict[str, list[str | Path]] = {
+    "leafcheck": ["leafcheck", "serve", "--port"],
+    "Tuned FastAPI": ["benchmarks.fastapi_peer", "--tuned", _SHIPPED_GRAPH],
+    "FastAPI": ["benchmarks.fastapi_peer", _SHIPPED_GRAPH],
+    "LitServe": ["benchmarks.litserve_peer", _SHIPPED_GRAPH],
+    "MobileNetV2": ["benchmarks.fastapi_peer", MOBILENET],
 }
 SERVER_NAMES = tuple(_COMMANDS)
 
@@ -38,10 +38,9 @@ class Server:
 def running(name: str, **environment: str) -> Iterator[Server]:
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
-    started, (folder, command) = time.perf_counter(), _COMMANDS[name]
+    started, command = time.perf_counter(), _COMMANDS[name]
     process = psutil.Popen(
         [sys.executable, "-m", *command, str(port)],
-        cwd=folder,
         env=os.environ | environment,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,

@@ -8,8 +8,8 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 from PIL import Image
 
-from leafcheck.model.classes import Classes
-from leafcheck.model.labels import PLANTVILLAGE
+from leafcheck.taxonomy.classes import Classes
+from leafcheck.taxonomy.labels import PLANTVILLAGE
 
 CLASSES = Classes(PLANTVILLAGE)
 COLOURS = [

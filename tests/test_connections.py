@@ -64,6 +64,7 @@ def test_a_few_requests_may_be_pipelined(server):
         assert until_closed(few).count(b"200 OK") == 4
     with having_sent(server, (LIVE + b"\r\n") * 1000) as flood:
         assert until_closed(flood).count(b"200 OK") < 20
+    assert server.client.get("/health/live").is_success
 
 
 def test_silent_connections_make_way_and_are_closed(start_server):

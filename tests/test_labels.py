@@ -7,8 +7,8 @@ from leafcheck.errors import InputError
 from leafcheck.fitting.labels import Reading, read_labels
 from leafcheck.fitting.table import Columns, read_table
 from leafcheck.fitting.vocabulary import Vocabulary, resolve_label
-from leafcheck.model.classes import Classes
-from leafcheck.model.labels import PLANTVILLAGE, describe
+from leafcheck.taxonomy.classes import Classes
+from leafcheck.taxonomy.labels import PLANTVILLAGE, describe
 from tests.models import CLASSES
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from leafcheck.model import SHIPPED_MODEL
-from leafcheck.model.labels import PLANTVILLAGE, describe
+from leafcheck.taxonomy.labels import PLANTVILLAGE, describe
 from leafcheck.text.catalogues import template
 from leafcheck.text.languages import CODES, ENGLISH, LOCALES, language, negotiate, read_catalogue
 from leafcheck.text.names import PLANT, title

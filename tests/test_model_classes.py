@@ -7,8 +7,8 @@ import pytest
 
 from leafcheck.diagnosis.pipeline import Pipeline
 from leafcheck.errors import ModelError
-from leafcheck.model.labels import describe
 from leafcheck.model.session import Model
+from leafcheck.taxonomy.labels import describe
 from tests.models import CLASSES, colour_graph, colour_model, coloured
 from tests.running import leafcheck
 

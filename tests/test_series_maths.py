@@ -11,7 +11,7 @@ from leafcheck.confidence.params import CalibrationParams, SeriesParams
 from leafcheck.diagnosis.folders import FolderPhoto, score_folders
 from leafcheck.diagnosis.frames import EarlierResult
 from leafcheck.diagnosis.series import score_series
-from leafcheck.model.labels import describe
+from leafcheck.taxonomy.labels import describe
 from tests.models import CLASSES
 
 HEALTHY, BLIGHT, MOLD, SQUASH_MILDEW = 37, 30, 31, 25

@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 
 from leafcheck.images import decode_photo
-from leafcheck.model.labels import describe
+from leafcheck.taxonomy.labels import describe
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from pathlib import Path
 from leafcheck.errors import InputError
 from leafcheck.fitting.labels import LAB_SOURCE
 from leafcheck.images import find_photos
-from leafcheck.model.labels import FAMILIAR
+from leafcheck.taxonomy.labels import FAMILIAR
 from training.photos import Photo
 
 _SPELLINGS = tomllib.loads(Path(__file__).with_name("plantdoc_labels.toml").read_text("utf-8"))

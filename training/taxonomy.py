@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from leafcheck.fitting.dataset import Mask
-from leafcheck.model.labels import KINDS, SEPARATOR
+from leafcheck.taxonomy.labels import KINDS, SEPARATOR
 from training.photos import Photo
 
 NOT_A_LEAF, OTHER_PLANT, OTHER_DISEASE = (kind.class_name for kind in KINDS)

@@ -10,8 +10,8 @@ from filelock import FileLock
 
 from leafcheck.errors import FeedbackFullError, InputError
 from leafcheck.fitting.vocabulary import Vocabulary
-from leafcheck.model.classes import Classes
-from leafcheck.model.labels import SEPARATOR, ClassInfo
+from leafcheck.taxonomy.classes import Classes
+from leafcheck.taxonomy.labels import SEPARATOR, ClassInfo
 
 _LOCK_TIMEOUT_S = 30
 _LONGEST_FOLDER_NAME_BYTES = 255

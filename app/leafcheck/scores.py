@@ -14,8 +14,8 @@ from leafcheck.confidence.weighing import calibrate as weigh
 from leafcheck.errors import InputError
 from leafcheck.fitting.calibration import DEFAULT_ERROR_RATE, calibrated
 from leafcheck.fitting.dataset import Dataset
-from leafcheck.model.classes import USUAL_ORDER, Classes
-from leafcheck.model.labels import describe
+from leafcheck.taxonomy.classes import USUAL_ORDER, Classes
+from leafcheck.taxonomy.labels import describe
 
 
 @dataclass(frozen=True)

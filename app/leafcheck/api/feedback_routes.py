@@ -11,8 +11,8 @@ from leafcheck.api.problems import UPLOAD_ERRORS, Code, ProblemError, documented
 from leafcheck.api.service import CurrentService
 from leafcheck.errors import FeedbackFullError
 from leafcheck.feedback import FeedbackFolder
-from leafcheck.model.outcomes import ANOTHER_PLANT
 from leafcheck.schema import Schema
+from leafcheck.taxonomy.outcomes import ANOTHER_PLANT
 
 router = APIRouter(prefix="/feedback", tags=["Feedback"], responses=documented(Code.NOT_FOUND))
 

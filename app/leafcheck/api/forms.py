@@ -8,8 +8,8 @@ from pydantic_core import PydanticKnownError
 from leafcheck.confidence.params import CalibrationParams, SeriesParams
 from leafcheck.diagnosis.pipeline import DEFAULT_TOP_K
 from leafcheck.errors import InputError
-from leafcheck.model.classes import Classes
 from leafcheck.schema import Schema, invalid_as
+from leafcheck.taxonomy.classes import Classes
 
 MAX_IDENTIFY_PHOTOS = 6
 MAX_SERIES_PHOTOS = 64

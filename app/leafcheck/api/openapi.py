@@ -11,8 +11,8 @@ from pydantic.json_schema import models_json_schema
 from leafcheck.api.forms import PLANT_ID_MEANING, top_k_limit
 from leafcheck.api.problems import Problem
 from leafcheck.images import FORMAT_NAMES, MAX_PHOTO_BYTES
-from leafcheck.model.classes import Classes
 from leafcheck.schema import Schema
+from leafcheck.taxonomy.classes import Classes
 
 _REFERENCE = "#/components/schemas/{model}"
 _BYTES = {"type": "string", "format": "binary"}

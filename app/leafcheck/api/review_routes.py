@@ -19,9 +19,9 @@ from leafcheck.fitting import advice
 from leafcheck.fitting.table import Problem, Row, Table
 from leafcheck.images import MAX_PHOTO_BYTES
 from leafcheck.images.files import PHOTO_SUFFIXES, RAW_SUFFIXES, is_hidden
-from leafcheck.model.classes import Classes, class_named
-from leafcheck.model.labels import SEPARATOR
 from leafcheck.schema import Schema
+from leafcheck.taxonomy.classes import Classes, class_named
+from leafcheck.taxonomy.labels import SEPARATOR
 
 router = APIRouter(tags=["Review"])
 

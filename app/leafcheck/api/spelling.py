@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from leafcheck.errors import InputError
 from leafcheck.fitting.vocabulary import Vocabulary
-from leafcheck.model.classes import Classes
+from leafcheck.taxonomy.classes import Classes
 
 _MOST_NEW_LABELS = 200  # each is compared with every known spelling
 _LONGEST_TEXT = 250

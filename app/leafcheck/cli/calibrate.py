@@ -40,9 +40,10 @@ def calibrate(
     from leafcheck.fitting.explanation import what_changed, what_was_shown
     from leafcheck.fitting.labels import Reading
     from leafcheck.fitting.table import Columns
+    from leafcheck.settings import settings_with
 
     check_writable(out, labelled)
-    settings = options.settings_with(model=model, calibration=calibration)
+    settings = settings_with(model=model, calibration=calibration)
     workers, columns = Workers(settings), Columns(path_column, label_column, plant_column)
     classes, start = workers.pipeline.classes, workers.pipeline.params
     examples, read = untaught_photos(labelled, Reading(columns, plant), workers, settings.model)

@@ -29,10 +29,11 @@ def evaluate(
     from leafcheck.fitting import evaluation
     from leafcheck.fitting.labels import Reading
     from leafcheck.fitting.table import Columns
+    from leafcheck.settings import settings_with
 
     if report:
         check_writable(report, labelled)
-    settings = options.settings_with(model=model, calibration=calibration)
+    settings = settings_with(model=model, calibration=calibration)
     workers, columns = Workers(settings), Columns(path_column, label_column, plant_column)
     examples, read = untaught_photos(labelled, Reading(columns, plant), workers, settings.model)
     pipeline = workers.pipeline

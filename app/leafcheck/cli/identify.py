@@ -5,10 +5,9 @@ from typing import Annotated
 
 import typer
 
-from leafcheck.cli.options import CalibrationFile, ModelFolder, PlantId, settings_with
+from leafcheck.cli.options import CalibrationFile, ModelFolder, PlantId
 from leafcheck.cli.terminal import note, with_progress
 from leafcheck.errors import InputError, PhotoError
-from leafcheck.text.languages import CODES, ENGLISH, negotiate
 
 
 class Format(StrEnum):
@@ -22,7 +21,7 @@ def identify(
     paths: Annotated[list[Path], typer.Argument(metavar="PATH...", help="Photos and folders.")],
     output: Annotated[Format, typer.Option("--format")] = Format.TABLE,
     plant: PlantId = "",
-    lang: Annotated[str, typer.Option(help=f"Of the messages: {', '.join(CODES)}.")] = ENGLISH,
+    lang: Annotated[str, typer.Option(help="Of the messages, such as es, fr or pt.")] = "en",
     marked: Annotated[
         Path | None,
         typer.Option(metavar="DIR", help="Save copies here that outline what the model noticed."),
@@ -35,6 +34,7 @@ def identify(
     from leafcheck.cli.marked_copies import MarkedCopies
     from leafcheck.diagnosis.workers import Workers
     from leafcheck.images import find_photos
+    from leafcheck.settings import settings_with
 
     photos = [
         found
@@ -44,11 +44,11 @@ def identify(
     ]
     if not photos:
         raise InputError("No photos were found.")
-    language = negotiate(lang)
-    if not lang.lower().startswith(language.code[:2]):
-        raise InputError(f"Unknown language {lang!r}. Use one of: {', '.join(CODES)}.")
     workers = Workers(settings_with(model=model, calibration=calibration))
     pipeline = workers.pipeline
+    language, codes = pipeline.languages.negotiate(lang), pipeline.languages.codes
+    if not lang.lower().startswith(language.code[:2]):
+        raise InputError(f"Unknown language {lang!r}. Use one of: {', '.join(codes)}.")
     hint = pipeline.classes.plant_index(plant)
     copies = MarkedCopies(marked, paths, pipeline.model) if marked else None
     if output is Format.TABLE:

@@ -13,7 +13,7 @@ from leafcheck.diagnosis.replies import Diagnosis
 from leafcheck.diagnosis.sightings import sightings_of
 from leafcheck.diagnosis.workers import printable
 from leafcheck.fitting.labels import checksum
-from leafcheck.model.classes import Classes
+from leafcheck.taxonomy.classes import Classes
 from leafcheck.text.cells import path_cell, text_cell
 
 # `label` is left for a person to fill: a fit to the model's own answers would be overconfident.

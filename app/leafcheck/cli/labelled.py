@@ -18,7 +18,7 @@ from leafcheck.fitting.evaluation import TITLES, Figures, formatted
 from leafcheck.fitting.examples import Examples
 from leafcheck.fitting.labels import LabelledPhoto, Reading, checksum, read_labels
 from leafcheck.fitting.learnt_folder import taught_photos
-from leafcheck.model.classes import Classes
+from leafcheck.taxonomy.classes import Classes
 
 
 @dataclass(frozen=True)

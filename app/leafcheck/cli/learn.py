@@ -20,7 +20,8 @@ def learn(
     from leafcheck.cli.learning import learn_into
     from leafcheck.fitting.labels import Reading
     from leafcheck.fitting.table import Columns
+    from leafcheck.settings import settings_with
 
     columns = Columns(path_column, label_column, plant_column)
-    settings = options.settings_with(model=model, calibration=calibration)
+    settings = settings_with(model=model, calibration=calibration)
     learn_into(out, labelled, Reading(columns, plant, takes_new_labels=True), settings)

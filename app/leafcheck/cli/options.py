@@ -7,8 +7,6 @@ from typing import Annotated
 
 import typer
 
-from leafcheck.settings import settings_with as settings_with
-
 ModelFolder = Annotated[
     Path | None,
     typer.Option("--model", metavar="DIR", help="A model folder, instead of the shipped one."),

@@ -4,7 +4,7 @@ from typing import Annotated
 
 import typer
 
-from leafcheck.cli.options import CalibrationFile, ModelFolder, PlantId, settings_with
+from leafcheck.cli.options import CalibrationFile, ModelFolder, PlantId
 from leafcheck.cli.terminal import note, print_as_utf8, with_progress
 from leafcheck.errors import InputError, PhotoError
 
@@ -32,6 +32,7 @@ def series(
     from leafcheck.diagnosis.series_table import series_table
     from leafcheck.diagnosis.workers import Workers, printable
     from leafcheck.images import find_photos
+    from leafcheck.settings import settings_with
 
     paths = list(find_photos(folder, note))
     if not paths:

@@ -8,7 +8,7 @@ from leafcheck.diagnosis.folders import FolderSeries
 from leafcheck.diagnosis.frames import EarlierResult, frames_of
 from leafcheck.diagnosis.series import Findings
 from leafcheck.diagnosis.sightings import sightings_of
-from leafcheck.model.classes import Classes
+from leafcheck.taxonomy.classes import Classes
 from leafcheck.text.cells import number_cell
 
 

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from leafcheck.confidence.params import CalibrationParams
 from leafcheck.confidence.scaling import Floats
-from leafcheck.model.classes import Classes
+from leafcheck.taxonomy.classes import Classes
 
 
 @dataclass(frozen=True)

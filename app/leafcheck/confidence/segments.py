@@ -4,9 +4,9 @@ from collections.abc import Mapping, Sequence
 from itertools import groupby
 from statistics import fmean
 
-from leafcheck.model.classes import Classes
-from leafcheck.model.labels import ClassInfo
 from leafcheck.schema import Schema
+from leafcheck.taxonomy.classes import Classes
+from leafcheck.taxonomy.labels import ClassInfo
 
 
 class Segment(Schema):

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from leafcheck.confidence.scaling import Floats, log_odds, log_sum_exp, softmax
-from leafcheck.model.classes import Classes
+from leafcheck.taxonomy.classes import Classes
 
 Signals = Mapping[str, Floats]
 KIND_SIGNALS = ("notALeaf", "otherPlant", "otherDisease")  # in the order of KINDS

@@ -6,8 +6,8 @@ from leafcheck.confidence.belief import Belief
 from leafcheck.confidence.params import CalibrationParams, LinearScore, ScopeScores
 from leafcheck.confidence.scaling import Floats, log_sum_exp, sigmoid, softmax
 from leafcheck.confidence.signals import KIND_SIGNALS, Signals, weighted, with_derived_signals
-from leafcheck.model.classes import Classes
-from leafcheck.model.labels import KINDS, OTHER_DISEASE, OTHER_PLANT
+from leafcheck.taxonomy.classes import Classes
+from leafcheck.taxonomy.labels import KINDS, OTHER_DISEASE, OTHER_PLANT
 
 _WIDEST_TEMPERATURE_FACTOR = 4.0
 _DAMAGE_SOFTNESS = 0.06

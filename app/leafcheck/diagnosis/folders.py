@@ -15,9 +15,9 @@ from leafcheck.confidence.params import CalibrationParams
 from leafcheck.diagnosis.frames import LONGEST_PATH, EarlierResult
 from leafcheck.diagnosis.series import Findings, Flag, findings_of
 from leafcheck.diagnosis.sightings import sightings_of
-from leafcheck.model.classes import Classes
-from leafcheck.model.labels import ClassInfo
 from leafcheck.schema import Schema
+from leafcheck.taxonomy.classes import Classes
+from leafcheck.taxonomy.labels import ClassInfo
 
 _WARNINGS = {
     Flag.SERIES_THRESHOLD: "The mean confidence is under the series threshold.",

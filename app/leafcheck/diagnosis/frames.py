@@ -8,8 +8,8 @@ from pydantic import Field, ValidationInfo, field_validator
 from leafcheck.confidence.entropy import entropy_confidence
 from leafcheck.confidence.verdict import Reason, Verdict
 from leafcheck.diagnosis.replies import Diagnosis, Prediction
-from leafcheck.model.classes import MOST_CLASSES, Classes
 from leafcheck.schema import Probability, Schema
+from leafcheck.taxonomy.classes import MOST_CLASSES, Classes
 
 LONGEST_PATH = 4096
 

@@ -32,9 +32,9 @@ from leafcheck.diagnosis.replies import (
 from leafcheck.images import decode
 from leafcheck.images.sketch import sketch_of
 from leafcheck.model.calibration import load_calibration
-from leafcheck.model.labels import ClassInfo
 from leafcheck.model.learnt import open_model, settled
 from leafcheck.model.session import ModelOutput, signals_of
+from leafcheck.taxonomy.labels import ClassInfo
 from leafcheck.text.languages import Language
 from leafcheck.text.messages import message, set_aside_notes
 from leafcheck.text.names import named

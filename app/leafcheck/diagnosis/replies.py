@@ -7,8 +7,8 @@ from pydantic import MISSING, ConfigDict
 from leafcheck.confidence.entropy import Label
 from leafcheck.confidence.scaling import Floats
 from leafcheck.confidence.verdict import Reason, Verdict
-from leafcheck.model.classes import Classes, LeafClass
 from leafcheck.schema import Schema
+from leafcheck.taxonomy.classes import Classes, LeafClass
 from leafcheck.text.languages import Language, negotiate
 from leafcheck.text.names import PlantName, named
 from leafcheck.text.situations import MessageKey

@@ -11,8 +11,8 @@ from leafcheck.confidence.segments import Segment, find_segments, long_runs
 from leafcheck.diagnosis.course import find_course
 from leafcheck.diagnosis.frames import EarlierResult, Frame, frames_of
 from leafcheck.diagnosis.sightings import Sighting, sightings_of
-from leafcheck.model.classes import Classes
 from leafcheck.schema import Schema
+from leafcheck.taxonomy.classes import Classes
 
 
 class Flag(StrEnum):

@@ -6,8 +6,8 @@ from itertools import zip_longest
 
 from leafcheck.confidence.verdict import DOUBTFUL, UNUSABLE, Reason, Verdict
 from leafcheck.diagnosis.frames import EarlierResult, confidence_curve
-from leafcheck.model.classes import Classes
-from leafcheck.model.labels import NOT_A_LEAF, OTHER_PLANT, ClassInfo
+from leafcheck.taxonomy.classes import Classes
+from leafcheck.taxonomy.labels import NOT_A_LEAF, OTHER_PLANT, ClassInfo
 
 _REFUSALS = UNUSABLE | DOUBTFUL | {Reason.PHOTOS_DISAGREE}
 

@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 
 from leafcheck.fitting.dataset import Answers
 from leafcheck.fitting.statistics import BINS, calibration_error, confidence_bins
-from leafcheck.model.classes import LeafClass
+from leafcheck.taxonomy.classes import LeafClass
 
 _GREEN, _RED, _GREY = "#2e7d4f", "#c0392b", "#8a8f98"
 _HISTOGRAM_COLUMNS = 5

@@ -12,7 +12,7 @@ from leafcheck.confidence.params import CalibrationParams
 from leafcheck.confidence.scaling import Floats
 from leafcheck.confidence.verdict import UNUSABLE, Reason, decide
 from leafcheck.confidence.weighing import calibrate
-from leafcheck.model.classes import Classes
+from leafcheck.taxonomy.classes import Classes
 
 Mask = NDArray[np.bool_]
 Integers = NDArray[np.int64]

@@ -17,10 +17,10 @@ from leafcheck.errors import PhotoError
 from leafcheck.fitting.dataset import Dataset, Integers, Mask
 from leafcheck.images.sketch import SKETCH_LENGTH
 from leafcheck.model.arrays import read_arrays, write_arrays
-from leafcheck.model.classes import Classes, class_named
 from leafcheck.model.farm import Vectors, distances, unit
 from leafcheck.model.session import ModelOutput, signals_of
 from leafcheck.settings import Settings
+from leafcheck.taxonomy.classes import Classes, class_named
 
 FILE_NAME = "examples.npz"
 _NARROWEST_TELLING_EMBEDDING = 64  # in a narrower one, such as logits, different leaves look alike

@@ -9,7 +9,6 @@ from scipy.optimize import minimize
 from leafcheck.confidence.scaling import Floats, softmax
 from leafcheck.fitting.dataset import Integers, Mask
 from leafcheck.fitting.statistics import log_losses
-from leafcheck.model.classes import Classes
 from leafcheck.model.farm import (
     Farm,
     Opinion,
@@ -19,6 +18,7 @@ from leafcheck.model.farm import (
     nearness,
     starting_scores,
 )
+from leafcheck.taxonomy.classes import Classes
 
 _MOST_CENTRES = 1000  # every served photo is compared with each
 _NARROWEST = 0.02  # a narrower kernel would magnify rounding errors

@@ -21,8 +21,8 @@ from leafcheck.fitting.table import (
 )
 from leafcheck.fitting.vocabulary import Vocabulary
 from leafcheck.images import find_photos, read_photo
-from leafcheck.model.classes import Classes
-from leafcheck.model.labels import SEPARATOR, ClassInfo, letters
+from leafcheck.taxonomy.classes import Classes
+from leafcheck.taxonomy.labels import SEPARATOR, ClassInfo, letters
 
 LAB_SOURCE = "plantvillage"  # every other source of photos is "field"
 _UNCHECKED = f"{', '.join(UNCHECKED_ORIGINS[:-1])} or {UNCHECKED_ORIGINS[-1]}"

@@ -15,10 +15,10 @@ from leafcheck.fitting.dataset import Answers, Dataset, Integers, Mask
 from leafcheck.fitting.examples import Examples
 from leafcheck.fitting.farm_fit import FarmFit
 from leafcheck.fitting.statistics import log_losses
-from leafcheck.model.classes import Classes, class_named
 from leafcheck.model.farm import Baseline, Farm, Opinion, distances
-from leafcheck.model.labels import OTHER_DISEASE, SEPARATOR
 from leafcheck.model.learnt import Learnt, as_learnt
+from leafcheck.taxonomy.classes import Classes, class_named
+from leafcheck.taxonomy.labels import OTHER_DISEASE, SEPARATOR
 
 _FOLDS = LEAST_PHOTOS_A_LABEL
 _MOST_ROUNDS = 10  # of leaving problems out; with more problems, a round leaves out several

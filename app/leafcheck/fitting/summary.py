@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from leafcheck.fitting.evaluation import Evaluation, Figures, Group, percent
 from leafcheck.fitting.statistics import Figure
-from leafcheck.model.labels import ClassInfo, describe
+from leafcheck.taxonomy.labels import ClassInfo, describe
 from leafcheck.text.languages import ENGLISH, language
 from leafcheck.text.names import title
 

@@ -9,7 +9,7 @@ from itertools import islice, zip_longest
 from leafcheck.errors import InputError
 from leafcheck.fitting.vocabulary import KIND_SPELLINGS
 from leafcheck.fitting.workbook import UNCALCULATED, read_sheets
-from leafcheck.model.labels import SEPARATOR, letters
+from leafcheck.taxonomy.labels import SEPARATOR, letters
 
 # Nobody vouches for these labels: they are the model's own answers, or wait for a second look.
 UNCHECKED_ORIGINS = ("model", "accepted", "disputed")

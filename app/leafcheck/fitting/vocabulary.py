@@ -7,8 +7,8 @@ from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
 from leafcheck.errors import InputError
-from leafcheck.model.classes import Classes
-from leafcheck.model.labels import (
+from leafcheck.taxonomy.classes import Classes
+from leafcheck.taxonomy.labels import (
     FAMILIAR,
     KINDS,
     OTHER_DISEASE,

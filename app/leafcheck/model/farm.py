@@ -11,8 +11,8 @@ from leafcheck.confidence.params import CalibrationParams
 from leafcheck.confidence.scaling import Floats, log_odds, logits_of, sigmoid, softmax
 from leafcheck.confidence.signals import Signals
 from leafcheck.confidence.weighing import Weighed
-from leafcheck.model.classes import Classes, class_named
-from leafcheck.model.labels import KINDS, NOT_A_LEAF
+from leafcheck.taxonomy.classes import Classes, class_named
+from leafcheck.taxonomy.labels import KINDS, NOT_A_LEAF
 
 Vectors = NDArray[np.float32]  # rows of unit length
 

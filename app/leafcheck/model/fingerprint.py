@@ -7,8 +7,8 @@ from pathlib import Path
 
 import numpy as np
 
-from leafcheck.model.labels import PLANTVILLAGE, ClassInfo
 from leafcheck.model.manifest import Manifest
+from leafcheck.taxonomy.labels import PLANTVILLAGE, ClassInfo
 
 _FAMILIAR_INDEX = {info.class_name: index for index, info in enumerate(PLANTVILLAGE)}
 # In a serialised graph, the key "location" and the tag of its value, which names a file of weights.

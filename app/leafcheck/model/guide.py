@@ -6,10 +6,10 @@ from pathlib import Path
 from pydantic import ConfigDict, RootModel
 
 from leafcheck.errors import ModelError
-from leafcheck.model.classes import Classes, LeafClass
 from leafcheck.model.documents import read_document
-from leafcheck.model.labels import ClassInfo
 from leafcheck.schema import Schema
+from leafcheck.taxonomy.classes import Classes, LeafClass
+from leafcheck.taxonomy.labels import ClassInfo
 
 _FILE_NAME = "guide.json"
 EVERY_LANGUAGE = ""

@@ -15,11 +15,11 @@ from leafcheck.confidence.signals import Signals
 from leafcheck.errors import ModelError
 from leafcheck.model import SHIPPED_MODEL, calibration
 from leafcheck.model.arrays import read_arrays, write_arrays
-from leafcheck.model.classes import USUAL_ORDER
 from leafcheck.model.farm import Baseline, Farm, Opinion, Vectors, unit
 from leafcheck.model.guide import read_wordings
 from leafcheck.model.manifest import Manifest, read_manifest
 from leafcheck.model.session import Model, ModelOutput, signals_of
+from leafcheck.taxonomy.classes import USUAL_ORDER
 
 FILE_NAME = "learnt.npz"
 BASE_FOLDER = "base"

@@ -10,10 +10,10 @@ from pydantic import BeforeValidator, ConfigDict, Field, PositiveFloat
 from leafcheck.errors import InputError, ModelError
 from leafcheck.images import Framing
 from leafcheck.model import huggingface
-from leafcheck.model.classes import MOST_CLASSES, Classes
 from leafcheck.model.documents import read_keys
-from leafcheck.model.labels import ClassInfo, describe
 from leafcheck.schema import Schema, invalid_as
+from leafcheck.taxonomy.classes import MOST_CLASSES, Classes
+from leafcheck.taxonomy.labels import ClassInfo, describe
 
 FILE_NAME = "manifest.json"
 

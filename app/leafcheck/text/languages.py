@@ -30,7 +30,7 @@ class Language:
     def __init__(self, code: str) -> None:
         self.code = code
         self._locale = Locale.parse(code, sep="-")
-        self._translations: dict[tuple[str | None, str], str] = {
+        self._translations = {
             (entry.context, str(entry.id)): str(entry.string)
             for entry in read_catalogue(LOCALES / f"{code.replace('-', '_')}.po")
             if entry.id and entry.string and not entry.fuzzy
@@ -47,7 +47,8 @@ class Language:
     def extended(self, code: str, own: Mapping[tuple[str, str], str]) -> "Language":
         """With further translations, each by its context and its English."""
         wider = copy.copy(self)
-        wider.code, wider._translations = code, {**self._translations, **own}
+        wider.code, wider._translations = code, self._translations.copy()
+        wider._translations.update(own.items())
         return wider
 
     def translate(self, english: str, context: str | None = None) -> str:

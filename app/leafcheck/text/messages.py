@@ -7,8 +7,8 @@ import numpy as np
 
 from leafcheck.confidence.belief import Belief
 from leafcheck.confidence.verdict import UNUSABLE, Reason
-from leafcheck.model.classes import LeafClass
-from leafcheck.model.labels import ClassInfo
+from leafcheck.taxonomy.classes import LeafClass
+from leafcheck.taxonomy.labels import ClassInfo
 from leafcheck.text.languages import Language, _
 from leafcheck.text.names import plant_name, title
 from leafcheck.text.situations import MessageKey as Key

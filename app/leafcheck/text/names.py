@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 
-from leafcheck.model.classes import LeafClass
 from leafcheck.model.guide import Guide, GuidedClass
-from leafcheck.model.labels import ClassInfo
 from leafcheck.schema import Schema
+from leafcheck.taxonomy.classes import LeafClass
+from leafcheck.taxonomy.labels import ClassInfo
 from leafcheck.text.languages import Language, _
 
 # The catalogues' contexts. A problem's is its plant's id: "Black rot" is another disease, with

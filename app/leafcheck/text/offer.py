@@ -40,5 +40,5 @@ def _own_name(code: str) -> str:
         return Locale.parse(code, sep="-").display_name or code
     except (ValueError, UnknownLocaleError) as error:
         raise ModelError(
-            f"guide.{code}.json isn't named for a language, as guide.sw.json or guide.pt-PT.json is."
+            f"guide.{code}.json isn't named for a language, as guide.sw.json is."
         ) from error

@@ -6,7 +6,7 @@ from leafcheck.confidence.belief import Belief
 from leafcheck.confidence.entropy import Label
 from leafcheck.confidence.params import CalibrationParams
 from leafcheck.confidence.verdict import Decision, Reason, Verdict
-from leafcheck.model.labels import ClassInfo
+from leafcheck.taxonomy.labels import ClassInfo
 
 
 class MessageKey(StrEnum):

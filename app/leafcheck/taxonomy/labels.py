@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from itertools import product
 
 from leafcheck.errors import InputError
-from leafcheck.model import plantvillage
+from leafcheck.taxonomy import plantvillage
 
 SEPARATOR = "___"
 _BETWEEN_WORDS = re.compile(rf"[\s{re.escape(string.punctuation)}\u2010-\u2027]+")

@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
-from leafcheck.confidence.scaling import Floats
-from leafcheck.model.labels import ClassInfo
+from leafcheck.taxonomy.labels import ClassInfo
 
 ANOTHER_PLANT = "other"  # the id of every plant that the model has no class for
 
@@ -44,15 +44,17 @@ class Outcomes:
     def __len__(self) -> int:
         return len(self._states)
 
-    def totals(self, chances: Floats) -> Floats:
+    def totals(self, chances: NDArray[np.float64]) -> NDArray[np.float64]:
         """(..., plants, 2): each plant's chance of being the one shown and healthy, and sick."""
         sums = np.add.reduceat(chances[..., self._by_state], self._starts, axis=-1)
         return sums.reshape(*chances.shape[:-1], -1, 2)
 
-    def rescaled(self, chances: Floats, totals: Floats) -> Floats:
+    def rescaled(
+        self, chances: NDArray[np.float64], totals: NDArray[np.float64]
+    ) -> NDArray[np.float64]:
         """With these totals. Within each, the classes keep their shares."""
         seeded = chances.copy()
         seeded[..., self.plain] += 1e-200  # a state that had no chance needs a class to hold it
         factors = (totals / self.totals(seeded)).reshape(*chances.shape[:-1], -1)
-        scaled: Floats = seeded * factors[..., self._states]
+        scaled: NDArray[np.float64] = seeded * factors[..., self._states]
         return scaled

@@ -10,7 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leafcheck.errors import InputError
-from leafcheck.model.labels import (
+from leafcheck.schema import Schema
+from leafcheck.taxonomy.labels import (
     FAMILIAR,
     KINDS,
     OTHER_DISEASE,
@@ -22,8 +23,7 @@ from leafcheck.model.labels import (
     describe,
     letters,
 )
-from leafcheck.model.outcomes import ANOTHER_PLANT, Outcomes
-from leafcheck.schema import Schema
+from leafcheck.taxonomy.outcomes import ANOTHER_PLANT, Outcomes
 
 MOST_CLASSES = 10_000
 USUAL_ORDER = tuple(info.class_name for info in PLANTVILLAGE)
