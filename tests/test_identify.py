@@ -1,5 +1,6 @@
 """The shipped model's answers, over HTTP."""
 
+import csv
 import math
 
 import numpy as np
@@ -177,6 +178,14 @@ def test_a_sepia_photo_with_clipped_highlights_is_never_healthy(server, photos):
     for photo in (one for label in labels for one in photos("plantvillage", label)):
         toned = Image.open(photo).convert("RGB").convert("RGB", sepia)
         assert server.identify(saved(toned))["verdict"] != "healthy"
+
+
+def test_a_dead_leaf_is_a_leaf(server, data):
+    """Mango's dieback, on paper. No mango photo was trained or calibrated on."""
+    with (data / "photos.csv").open() as file:
+        dead = [row["path"] for row in csv.DictReader(file) if row["detail"] == "Mango___Dieback"]
+    answers = [server.identify(data / path, plantId="other") for path in dead]
+    assert np.mean([one["messageKey"] == "uncovered_plant_diseased" for one in answers]) >= 0.8
 
 
 def test_a_problem_outside_the_classes_is_named_as_a_resemblance(server, photos):

@@ -5,7 +5,9 @@ from onnx import TensorProto
 
 from training.graph import INPUT_NAME, Graph
 
-_GREENEST_SHARE = 0.02
+_GREENEST_SHARE = _WARMEST_SHARE = 0.02
+_GROUND_SHARE = 0.1
+_NOISE_LEVELS = 3.0
 _BANDS = 32  # of brightness
 # Of 255. Compression leaves up to 5 in a toned photo, as much as a leaf with no green may have. So
 # the measure falls slowly: between the two, a photo isn't refused, but can't be labelled high.
@@ -22,8 +24,7 @@ def add_colourlessness(graph: Graph) -> str:
     channels = graph("Transpose", pixels)
     green, others = (graph("Gather", channels, rows) for rows in ([1], [0, 2]))
     greenness = graph("Relu", graph("Sub", green, graph("ReduceMax", others, [0])))
-    count = max(1, round(_GREENEST_SHARE * (graph.size_px / 3) ** 2))
-    greenest = graph("ReduceMean", graph.largest(greenness, count)[0], [1])
+    greenest = _mean_of_top(graph, greenness, _GREENEST_SHARE)
 
     brightness = graph("ReduceMean", channels, [0])
     tint = graph("Sub", channels, brightness)
@@ -34,5 +35,21 @@ def add_colourlessness(graph: Graph) -> str:
     usual_tint = graph("MatMul", graph("Gemm", tint, shares, transB=1), members)
     rest = graph("Sub", tint, usual_tint)
     unexplained = graph("Sqrt", graph("ReduceMean", graph("Mul", rest, rest)))
-    colour = graph("Div", graph("Add", greenest, unexplained), torch.tensor(_ENOUGH_LEVELS))
-    return graph("Sub", torch.tensor(1.0), colour)
+    levels = graph("Sum", greenest, unexplained, _brown_on_plain(graph, channels, brightness))
+    return graph("Sub", torch.tensor(1.0), graph("Div", levels, torch.tensor(_ENOUGH_LEVELS)))
+
+
+def _brown_on_plain(graph: Graph, channels: str, brightness: str) -> str:
+    """A dead leaf on paper has no green either, but toning would have tinted the paper too."""
+    warmth = graph("Sub", *(graph("Gather", channels, rows) for rows in ([0], [2])))
+    warmest = _mean_of_top(graph, warmth, _WARMEST_SHARE)
+    # Toning fades towards black and white. This is half of the least that it would leave.
+    from_ends = graph("Min", brightness, graph("Sub", torch.tensor(255.0), brightness))
+    toned = graph("Mul", from_ends, graph("Div", warmest, torch.tensor(256.0)))
+    untinted = _mean_of_top(graph, graph("Sub", toned, warmth), _GROUND_SHARE)
+    return graph("Relu", graph("Sub", graph("Min", warmest, untinted), torch.tensor(_NOISE_LEVELS)))
+
+
+def _mean_of_top(graph: Graph, row: str, share: float) -> str:
+    count = max(1, round(share * (graph.size_px / 3) ** 2))
+    return graph("ReduceMean", graph.largest(row, count)[0], [1])
