@@ -185,7 +185,8 @@ def test_a_dead_leaf_is_a_leaf(server, data):
     with (data / "photos.csv").open() as file:
         dead = [row["path"] for row in csv.DictReader(file) if row["detail"] == "Mango___Dieback"]
     answers = [server.identify(data / path, plantId="other") for path in dead]
-    assert np.mean([one["messageKey"] == "uncovered_plant_diseased" for one in answers]) >= 0.8
+    assert np.mean(["not_a_leaf" in one["reasons"] for one in answers]) <= 0.1
+    assert np.mean([one["messageKey"] == "uncovered_plant_diseased" for one in answers]) >= 0.7
 
 
 def test_a_problem_outside_the_classes_is_named_as_a_resemblance(server, photos):

@@ -2,6 +2,7 @@ import csv
 import json
 import shutil
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -19,7 +20,9 @@ from leafcheck.model.farm import unit
 from leafcheck.model.session import ModelOutput
 from leafcheck.settings import Settings
 from tests.models import colour_model, coloured
+from tests.pictures import saved
 from tests.running import leafcheck
+from tests.test_messages import assert_one_distribution
 
 STORED = Path(__file__).parent / "stored" / "learnt-1"
 RED, GREEN, BLUE, YELLOW = range(4)
@@ -181,6 +184,17 @@ def test_photos_unlike_the_farms_get_the_answers_that_they_had(tmp_path, model, 
         assert (after.out_of_scope_probability, after.disease_probability) == pytest.approx(
             (before.out_of_scope_probability, before.disease_probability), abs=1e-3
         )
+
+
+@pytest.mark.parametrize("name", ["learnt-1", "learnt-2"])
+def test_a_learnt_model_has_one_distribution_too(name):
+    pipeline, rng = Pipeline(STORED.with_name(name)), np.random.default_rng(0)
+    colours = (np.array(list(FARM.values()) * 15) + rng.normal(0, 30, (30, 3))).clip(0, 255)
+    pictures = (Image.new("RGB", (32, 32), tuple(colour)) for colour in colours.astype(int))
+    seen = [pipeline.observe("", saved(picture, "PNG")) for picture in pictures]
+    for start, plant_id in product(range(24), ("", "olive", "tomato", "other")):
+        photos = seen[start : start + 1 + start % 6]
+        assert_one_distribution(pipeline.diagnose(photos, pipeline.classes.plant_index(plant_id)))
 
 
 def test_too_few_photos_are_counted_and_kept_for_the_next_run(tmp_path, learn):
@@ -347,6 +361,16 @@ def test_format_1_opens_and_can_be_taught_more(tmp_path, learn):
     assert learn(tmp_path / "photos", "farm", STORED).returncode == 0
     taught = Pipeline(tmp_path / "farm")
     assert (taught.params.fitted_on[-1].photos, len(taught.model.learnt.farm.rivals)) == (22, 10)
+
+
+def test_format_2_opens_with_its_calibration():
+    """Never edit the stored folder."""
+    folder = STORED.with_name("learnt-2")
+    written = json.loads((folder / "calibration.json").read_text())
+    assert Pipeline(folder).params.model_dump(mode="json") == written | {"maxEntropy": np.log(4)}
+    for colour, expected in json.loads((folder / "answers.json").read_text()):
+        found = answer(folder, saved(Image.new("RGB", (32, 32), tuple(colour)), "PNG"))
+        assert found.probabilities == pytest.approx(expected, abs=1e-4)
 
 
 @pytest.mark.parametrize(

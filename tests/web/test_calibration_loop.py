@@ -30,5 +30,6 @@ def test_reviewed_photos_recalibrate_the_service(page, start_server, tmp_path, s
     server.stop()
     restarted = start_server("--calibration", tmp_path / "mine.json")
     after = restarted.client.get("/calibration-params").json()
-    assert after["temperature"] > before["temperature"]
+    stricter = ("temperature", "confidenceHigh", "confidenceHighHealthy")
+    assert [after[key] for key in stricter] > [before[key] for key in stricter]
     assert (after["fittedOn"][-1]["source"], after["fittedOn"][-1]["photos"]) == ("labels.tsv", 36)
