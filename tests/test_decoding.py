@@ -33,7 +33,7 @@ def difference(actual, expected, box=None):
     ("size", "framing", "box"),
     [
         ((800, 600), Framing(120, 90), (0, 0, 1, 1)),
-        ((900, 200), Framing(100, 100), (0.25, 0, 0.75, 1)),
+        ((450, 200), Framing(100, 100), (0, 0, 1, 1)),
         ((800, 600), Framing(112, 112, crop=0.875), (0.171875, 0.0625, 0.828125, 0.9375)),
         ((800, 600), Framing(160, 80, crop=1), (0, 1 / 6, 1, 5 / 6)),
     ],
@@ -44,6 +44,13 @@ def test_the_pixels_cover_their_box(save, size, framing, box):
     assert photo.pixels.shape == (framing.height, framing.width, 3)
     assert photo.box == pytest.approx(box)
     assert difference(photo.pixels, picture, tuple(np.multiply(box, size * 2))) < 3
+
+
+@pytest.mark.parametrize("save", [saved, sideways])
+def test_a_long_photo_fills_several_frames(save):
+    photo = decode(save(picture := pattern(900, 200)), Framing(100, 100))
+    assert (photo.pixels.shape, photo.box) == ((100, 200, 3), (0, 0, 1, 1))
+    assert difference(photo.pixels, picture) < 3
 
 
 @pytest.mark.parametrize("file_format", FORMATS)

@@ -2,9 +2,13 @@ import csv
 import json
 import shutil
 
+import numpy as np
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+from leafcheck.fitting.evaluation import Evaluation, Group
+from leafcheck.fitting.statistics import rate
+from leafcheck.fitting.summary import summary
 from tests.models import colour_model, coloured
 from tests.running import leafcheck
 
@@ -91,7 +95,6 @@ def test_the_report_on_a_phone(mixed, page):
     page.evaluate("document.querySelectorAll('details').forEach(one => one.open = true)")
     assert page.evaluate("document.documentElement.scrollWidth") <= 390
     assert "50% (1 of 2) are right. Don't rely on them" in page.locator(".summary").inner_text()
-    assert "least often: Spider mites on tomato" in page.locator(".summary").inner_text()
     assert "Skipped 1 row with no label" in page.locator("main").inner_text()
     assert "Tomato___healthy" in page.locator("details", has_text="on lab photos").inner_text()
     (mistake,) = page.locator(".mistakes figcaption").all_inner_texts()
@@ -100,6 +103,18 @@ def test_the_report_on_a_phone(mixed, page):
     assert "Verdict: diseased, high confidence" in mistake
     assert page.locator(".covers").first.inner_text() == "Field photos of covered leaves: 2."
     assert Axe().run(page).violations_count == 0
+
+
+def test_the_weakest_classes_are_named_in_words():
+    right = {
+        "Tomato___Late_blight": (1, 9),
+        "Apple___healthy": (9, 10),
+        "Olive___Leaf_mite": (0, 1),
+    }
+    per_class = {name: rate(np.arange(count) < hits) for name, (hits, count) in right.items()}
+    groups = [Group(name="all", figures={}, with_defaults={})]
+    *_, last = summary(Evaluation.model_construct(groups=groups, per_class=per_class))
+    assert last.endswith("Late blight on tomato, 11% (1 of 9); Leaf mite on olive, 0% (0 of 1).")
 
 
 def test_lab_photos_alone_get_a_warning(mixed):

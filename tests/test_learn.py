@@ -129,7 +129,7 @@ def test_an_ordinary_export_of_varied_photos_harms_no_others(data, tmp_path):
     halves = [[], []]
     for count, folder in enumerate(sorted(plantdoc.iterdir())):
         for at, photo in enumerate(sorted(folder.iterdir())[:9]):
-            halves[at > count % 7].append(f"{photo},{folder.name}")
+            halves[at > count % 7].append(f'"{photo}","{folder.name}"')
     for name, rows in zip(("export", "others"), halves, strict=True):
         (tmp_path / f"{name}.csv").write_text("\n".join(["path,label", *rows]))
     result = leafcheck("learn", "export.csv", "--out", "farm", cwd=tmp_path)

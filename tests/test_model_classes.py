@@ -166,7 +166,7 @@ def test_the_service_follows_the_model(cassava, start_server):
 
     paths = server.client.get("/openapi.json").json()["paths"]
     for route in ("/identify", "/series"):
-        assert "or empty: cassava." in json.dumps(paths[route])
+        assert "isn't covered, or cassava." in json.dumps(paths[route])
 
 
 def test_evaluate_follows_the_model(cassava, tmp_path):

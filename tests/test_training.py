@@ -6,19 +6,24 @@ from collections import defaultdict
 from pathlib import Path
 
 import numpy as np
+import onnx
+import onnxruntime
 import pytest
 from PIL import Image
 
 pytest.importorskip("transformers", reason="needs the train extra: make .venv/.train")
 
 import torch
+from torch.nn import functional
 
 from leafcheck.errors import InputError
 from leafcheck.model.session import Model
 from tests.running import leafcheck
 from training.batches import Batches
 from training.compose import tile
-from training.network import Network
+from training.export import finish
+from training.finetune import finetune
+from training.neighbours import NARROWNESS
 from training.photos import Photo, prepared_photos
 from training.published import plantdoc_photos, plantvillage_photos
 from training.recipe import SHIPPED_RECIPE, Recipe
@@ -26,15 +31,11 @@ from training.run_folder import RunFolder
 from training.samples import Sampler
 from training.symptoms import discolour
 from training.taxonomy import Taxonomy
+from training.withering import wither
 
 RECIPE = Recipe.read(SHIPPED_RECIPE)
-AFTER_TRAINING = ("published_share", "symptom_offset", "neighbours_weight")
-SMALLER = {
-    "batch = 24": "batch = 8",
-    "size_px = 182": "size_px = 70",
-    "problem_scale = ": "problem_scale = 1 # ",
-    **{f"{key} = ": f"{key} = 0 # " for key in AFTER_TRAINING},
-}
+SEEN_FARMS = ("plantvillage", "orchard", "tom2024")
+OTHERS = ("rice", "things", "everyday", "pld")
 
 
 @pytest.fixture(scope="module")
@@ -43,16 +44,14 @@ def few(data, tmp_path_factory):
     folder, kinds = tmp_path_factory.mktemp("few"), defaultdict(list)
     with (data / "photos.csv").open(encoding="utf-8") as table:
         for row in csv.DictReader(table):
-            if row["label"].startswith(("Apple", "Corn")) or row["source"] in ("rice", "everyday"):
+            if row["label"].startswith(("Apple", "Corn")) or row["source"] in OTHERS:
                 kinds[row["split"], row["source"], row["label"]].append(row)
     rows = [row | {"path": data / row["path"]} for own in kinds.values() for row in own[:2]]
     with (folder / "photos.csv").open("w", encoding="utf-8", newline="") as table:
         writer = csv.DictWriter(table, list(rows[0]))
         writer.writeheader()
         writer.writerows(rows)
-    recipe = SHIPPED_RECIPE.read_text(encoding="utf-8")
-    for old, new in SMALLER.items():
-        recipe = recipe.replace(old, new)
+    recipe = SHIPPED_RECIPE.read_text(encoding="utf-8").replace("batch = 24", "batch = 8")
     (folder / "recipe.toml").write_text(recipe, encoding="utf-8")
     return folder
 
@@ -71,7 +70,8 @@ def run(few):
 
 
 def training_photos(folder):
-    return [photo for photo in prepared_photos(folder) if photo.split == "train"]
+    photos = (photo for photo in prepared_photos(folder) if photo.split == "train")
+    return [photo for photo in photos if photo.source not in ("everyday", "pld")]
 
 
 def test_the_command_writes_a_folder_that_can_be_evaluated(run):
@@ -81,22 +81,60 @@ def test_the_command_writes_a_folder_that_can_be_evaluated(run):
     assert (run / "model" / "examples.npz").exists()
 
 
-def test_the_graph_agrees_with_the_network(few, run):
-    photos, model = training_photos(few), Model(run / "model")
-    network = Network(RECIPE.backbone, Taxonomy(photos)).eval()
-    network.load_state_dict(torch.load(run / "checkpoint.pt")["weights"])
-    network.kept_share = RECIPE.export.kept_share
-    pictures = np.array([photo.load(model.framing.width) for photo in photos[::5]])
-    with torch.no_grad():
-        expected = network(torch.tensor(pictures).permute(0, 3, 1, 2) / 255)
-    outputs = [model.run(picture) for picture in pictures]
-    maps = np.array([output.symptoms.ravel() for output in outputs])
-    symptoms = np.take_along_axis(maps, expected.kept.numpy(), axis=1)
-    # Rounding can swap two patches that the chooser ties, so the typical photo is judged.
-    pairs = zip(symptoms, expected.symptoms.sigmoid(), strict=True)
-    agreement = [np.corrcoef(*pair)[0, 1] for pair in pairs]
-    assert np.median(agreement) > 0.95
-    assert np.abs([output.logits for output in outputs] - expected.log_p.numpy()).mean() < 0.05
+def test_only_fair_sources_calibrate_and_imagenet_decides_nothing(few, run):
+    """The fingerprint shows which photos were trained on."""
+    RunFolder(run, Recipe.read(few / "recipe.toml").cut_to(2), training_photos(few))
+    fair = [
+        photo
+        for photo in prepared_photos(few)
+        if (photo.split == "calibration" and photo.source not in ("everyday", *SEEN_FARMS))
+        or (photo.split, photo.source) == ("train", "pld")
+    ]
+    (fit,) = json.loads((run / "model" / "calibration.json").read_text())["fittedOn"]
+    assert fit["photos"] == len(fair)
+    assert len(np.load(run / "model" / "examples.npz")["labels"]) == len(training_photos(few))
+
+
+def with_kept_patches(path):
+    """The exported graph, also giving the positions of the patches that it kept."""
+    model = onnx.load(path)
+    chooser = next(node for node in model.graph.node if node.op_type == "TopK")
+    model.graph.output.add().name = chooser.output[1]
+    return onnxruntime.InferenceSession(model.SerializeToString())
+
+
+@torch.no_grad()
+def test_the_graph_agrees_with_the_network_on_every_photo(few, run, monkeypatch):
+    photos, recipe = training_photos(few), Recipe.read(few / "recipe.toml").cut_to(2)
+    sampler, settings = Sampler(photos, Taxonomy(photos), recipe), recipe.export
+    assert settings.model_copy(update={"samples": RECIPE.export.samples}) == RECIPE.export
+    folder = RunFolder(run, recipe, photos)
+    network = finetune(sampler, recipe, folder.checkpoint)
+    near = finish(network, sampler, recipe, folder.neighbours)
+    session = with_kept_patches(folder.model / "model.onnx")
+    monkeypatch.setattr(torch.cpu, "get_capabilities", dict)  # full precision
+
+    for photo in photos:
+        picture = np.array(photo.load(settings.size_px))[None]
+        logits, _, embedding, cells, kept = map(torch.tensor, session.run(None, {"image": picture}))
+
+        def keep_the_graphs(patches, kept=kept):
+            """Rounding may swap patches that tie, and no others."""
+            promise = torch.layer_norm(patches[0], [network.width]) @ network.chooser
+            dropped = np.setdiff1d(range(len(promise)), kept)
+            assert promise[dropped].max() - promise[kept].min() < 0.3 * promise.std()
+            return kept[None], promise[kept][None]
+
+        monkeypatch.setattr(network, "_choose", keep_the_graphs)
+        expected = network(torch.tensor(picture).permute(0, 3, 1, 2) / 255)
+        features = (expected.pooled - near.mean) / near.spread
+        assert functional.cosine_similarity(embedding, features) > 0.8
+        cosines = functional.normalize(embedding @ near.axes) @ near.centres.T
+        vote = settings.neighbours_weight * (NARROWNESS * (cosines - 1)).exp() @ near.weights
+        assert (logits - vote - expected.log_p).abs().max() < 0.2
+        symptoms = cells.ravel()[kept].logit()
+        assert (symptoms - expected.symptoms[0]).abs().max() < 0.15
+        assert np.corrcoef(symptoms, expected.symptoms[0])[0, 1] > 0.98
 
 
 def test_the_chooser_learns_and_the_last_weights_are_averaged(run):
@@ -165,6 +203,16 @@ def test_discolouring_turns_foliage_and_spares_the_rest():
     turned = np.asarray(discolour(picture, np.random.default_rng(0))[0])
     assert (turned[:, :32, 0] >= turned[:, :32, 1]).all()
     assert (turned[:, 32:] == (120, 120, 125)).all()
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_withered_leaf_is_brown_and_narrower(seed):
+    leaf = np.zeros((64, 64, 4), np.uint8)
+    leaf[8:56, 8:56] = 60, 140, 50, 255
+    dry = np.asarray(wither(Image.fromarray(leaf), np.random.default_rng(seed)))
+    red, green, blue = dry[dry[..., 3] == 255][:, :3].T
+    assert ((red >= green) & (green >= blue)).all()
+    assert 0.05 < (dry[..., 3] > 0).mean() < 0.95
 
 
 def test_the_public_sets_as_published(tmp_path):

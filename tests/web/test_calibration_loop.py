@@ -30,6 +30,5 @@ def test_reviewed_photos_recalibrate_the_service(page, start_server, tmp_path, s
     server.stop()
     restarted = start_server("--calibration", tmp_path / "mine.json")
     after = restarted.client.get("/calibration-params").json()
-    stricter = ("temperature", "confidenceHigh", "confidenceHighHealthy")
-    assert [after[key] for key in stricter] > [before[key] for key in stricter]
+    assert after["temperature"] > before["temperature"]
     assert (after["fittedOn"][-1]["source"], after["fittedOn"][-1]["photos"]) == ("labels.tsv", 36)
