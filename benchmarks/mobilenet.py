@@ -2,18 +2,17 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
 
 import numpy as np
-import onnx
 import onnxruntime
 from huggingface_hub import hf_hub_download
-from onnx import TensorProto, helper, numpy_helper
+from onnx import TensorProto
 from safetensors.numpy import load_file
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.inputs import data_folder
 from benchmarks.plain import plainly_decoded
+from training.graph import INPUT_NAME, Graph
 
 _REPOSITORY, _REVISION = "timm/mobilenetv2_100.ra_in1k", "5afa12513b048c79b9147a5d210e9bdc50035481"
 _SIZE_PX = 224
@@ -24,39 +23,18 @@ class _Network:
     """Written straight to ONNX, as timm would bring torch and torchvision, several GB."""
 
     def __init__(self, weights: Mapping[str, np.ndarray]) -> None:
-        self._weights = weights
-        self._nodes: list[onnx.NodeProto] = []
-        self._constants: list[TensorProto] = []
-        pixels = self.add("Cast", "image", to=TensorProto.FLOAT)
-        pixels = self.add("Sub", pixels, 255 * np.array([0.485, 0.456, 0.406]))
-        pixels = self.add("Div", pixels, 255 * np.array([0.229, 0.224, 0.225]))
-        rows = self._convolve(
-            self.add("Transpose", pixels, perm=[0, 3, 1, 2]), "conv_stem", "bn1", 2
-        )
+        self._weights, self.graph = weights, Graph(_SIZE_PX)
+        graph = self.graph
+        pixels = graph("Cast", INPUT_NAME, to=TensorProto.FLOAT)
+        pixels = graph("Sub", pixels, 255 * np.array([0.485, 0.456, 0.406], "f4"))
+        pixels = graph("Div", pixels, 255 * np.array([0.229, 0.224, 0.225], "f4"))
+        rows = self._convolve(graph("Transpose", pixels, perm=[0, 3, 1, 2]), "conv_stem", "bn1", 2)
         for stage, (blocks, stride) in enumerate(_STAGES):
             for block in range(blocks):
                 changed = self._block(rows, f"blocks.{stage}.{block}.", 1 if block else stride)
-                rows = self.add("Add", rows, changed) if block else changed
+                rows = graph("Add", rows, changed) if block else changed
         rows = self._convolve(rows, "conv_head", "bn2")
-        self.features = self.add("Flatten", self.add("GlobalAveragePool", rows))
-
-    def add(self, operator: str, first: str, *others: Any, **attributes: Any) -> str:
-        output, inputs = f"{operator}_{len(self._nodes)}", [first]
-        for other in others:
-            inputs.append(other if isinstance(other, str) else f"{output}_{len(inputs)}")
-            if not isinstance(other, str):
-                self._constants.append(numpy_helper.from_array(np.asarray(other, "f4"), inputs[-1]))
-        self._nodes.append(helper.make_node(operator, inputs, [output], **attributes))
-        return output
-
-    def up_to(self, output: str) -> bytes:
-        image = helper.make_tensor_value_info(
-            "image", TensorProto.UINT8, [1, _SIZE_PX, _SIZE_PX, 3]
-        )
-        result = helper.make_tensor_value_info(output, TensorProto.FLOAT, None)
-        graph = helper.make_graph(self._nodes, "mobilenet", [image], [result], self._constants)
-        model = helper.make_model(graph, opset_imports=[helper.make_opsetid("", 18)], ir_version=9)
-        return bytes(model.SerializeToString())
+        self.features = graph("Flatten", graph("GlobalAveragePool", rows))
 
     def _block(self, rows: str, prefix: str, stride: int) -> str:
         widens = f"{prefix}conv_pwl.weight" in self._weights
@@ -69,23 +47,27 @@ class _Network:
     def _convolve(
         self, rows: str, layer: str, norm: str, stride: int = 1, clipped: bool = True
     ) -> str:
-        weight = self._weights[f"{layer}.weight"]
+        weight, graph = self._weights[f"{layer}.weight"], self.graph
         group, pads = len(weight) if weight.shape[1] == 1 else 1, [weight.shape[2] // 2] * 4
-        rows = self.add("Conv", rows, weight, group=group, pads=pads, strides=[stride] * 2)
+        rows = graph("Conv", rows, weight, group=group, pads=pads, strides=[stride] * 2)
         parts = ("weight", "bias", "running_mean", "running_var")
-        rows = self.add(
-            "BatchNormalization", rows, *(self._weights[f"{norm}.{at}"] for at in parts)
-        )
-        return self.add("Clip", rows, 0, 6) if clipped else rows
+        rows = graph("BatchNormalization", rows, *(self._weights[f"{norm}.{at}"] for at in parts))
+        return graph("Clip", rows, np.float32(0), np.float32(6)) if clipped else rows
 
 
 def write_mobilenet(path: Path) -> None:
     weights = hf_hub_download(_REPOSITORY, "model.safetensors", revision=_REVISION)
     network = _Network(load_file(weights))
-    session = onnxruntime.InferenceSession(network.up_to(network.features))
+    graph = network.graph
+    session = onnxruntime.InferenceSession(
+        graph.finish({"features": (network.features, [1, 1280])})
+    )
     photos = sorted((data_folder() / "train" / "plantvillage").glob("*/*"))[::3]
     pictures = (plainly_decoded(photo.read_bytes(), _SIZE_PX) for photo in photos)
-    features = [session.run(None, {"image": picture[None]})[0][0] for picture in pictures]
+    features = [session.run(None, {INPUT_NAME: picture[None]})[0][0] for picture in pictures]
     head = LogisticRegression(max_iter=300).fit(features, [photo.parent.name for photo in photos])
-    logits = network.add("Gemm", network.features, head.coef_.T, head.intercept_)
-    path.write_bytes(network.up_to(logits))
+    logits = graph(
+        "Gemm", network.features, head.coef_.T.astype("f4"), head.intercept_.astype("f4")
+    )
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(graph.finish({"logits": (logits, [1, len(head.classes_)])}))

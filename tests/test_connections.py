@@ -8,12 +8,15 @@ import time
 
 import pytest
 
+from leafcheck.api.connection import MAX_CONNECTIONS
 from tests.pictures import PICTURE
 from tests.running import wait_until
-from tests.test_errors import PART, begun, code_on
+from tests.test_errors import FORM, PART, begun, code_on
 
 LIVE = b"GET /health/live HTTP/1.1\r\nHost: x\r\n"
-CHUNKED = b"POST /series/score HTTP/1.1\r\nTransfer-Encoding: chunked\r\n\r\n"
+STALLED = (
+    b"POST /identify HTTP/1.1\r\nHost: x\r\nContent-Type: image/png\r\nContent-Length: 9\r\n\r\n"
+)
 
 
 @contextlib.contextmanager
@@ -41,38 +44,34 @@ def test_an_offer_of_http_2_is_declined(server, program, tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("request_bytes", "code"),
+    ("request_bytes", "status"),
     [
-        (LIVE + b"Cookie: " + b"x" * 60_000 + b"\r\n\r\n", None),
-        (LIVE + b"Cookie: " + b"x" * 70_000 + b"\r\n\r\n", "headers_too_large"),
-        (LIVE + b"Cookie: " + b"x" * 8_000_000, "headers_too_large"),
-        (LIVE + b"A: b\r\n" * 300 + b"\r\n", "headers_too_large"),
-        (b"GET /" + b"x" * 70_000, "headers_too_large"),
-        (CHUNKED + b"1\r\nx\r\n" * 5000, "malformed_request"),
-        (b"CONNECT x:1 HTTP/1.1\r\n\r\n", "malformed_request"),
-        (b"\x16\x03\x01 hello", "malformed_request"),
+        (LIVE + b"Cookie: " + b"x" * 60_000 + b"\r\nConnection: close\r\n\r\n", b"200"),
+        (LIVE + b"Cookie: " + b"x" * 66_000, b"400"),
+        (b"GET /" + b"x" * 66_000, b"400"),
+        (b"\x16\x03\x01 hello", b"400"),
     ],
-    ids=["cookies", "large", "endless", "many", "url", "crumbs", "connect", "tls"],
+    ids=["cookies", "endless", "url", "tls"],
 )
-def test_the_head_is_bounded(server, request_bytes, code):
+def test_the_head_is_bounded(server, request_bytes, status):
     with having_sent(server, request_bytes) as connection:
-        assert code_on(connection) == code
+        assert until_closed(connection).split()[1] == status
 
 
-def test_a_few_requests_may_be_pipelined(server):
-    with having_sent(server, (LIVE + b"\r\n") * 3 + LIVE + b"Connection: close\r\n\r\n") as few:
-        assert until_closed(few).count(b"200 OK") == 4
-    with having_sent(server, (LIVE + b"\r\n") * 1000) as flood:
-        assert until_closed(flood).count(b"200 OK") < 20
-    assert server.client.get("/health/live").is_success
+def test_pipelined_requests_are_all_answered(server):
+    with having_sent(server, (LIVE + b"\r\n") * 99 + LIVE + b"Connection: close\r\n\r\n") as many:
+        assert until_closed(many).count(b"200 OK") == 100
 
 
-def test_silent_connections_make_way_and_are_closed(start_server):
-    server = start_server(upload_timeout_s=2)
+@pytest.mark.parametrize("sent", [b"", LIVE[:9], STALLED], ids=["nothing", "head", "body"])
+def test_silent_connections_make_way(start_server, sent):
+    server = start_server(upload_timeout_s=100)
     with contextlib.ExitStack() as stack:
-        silent = [stack.enter_context(having_sent(server, LIVE[:at])) for at in [0, 9] * 460]
+        silent = [
+            stack.enter_context(having_sent(server, sent)) for _ in range(MAX_CONNECTIONS + 60)
+        ]
         assert server.post("/identify", PICTURE).is_success
-        assert {until_closed(connection) for connection in silent} == {b""}
+        assert until_closed(silent[0]) == b""
 
 
 def test_lagging_uploads_make_way(start_server):
@@ -92,8 +91,8 @@ def test_lagging_uploads_make_way(start_server):
         assert server.metric("leafcheck_queue_bytes") > 2_000_000
 
 
-def test_a_stop_ends_connections_cleanly(start_server):
-    server = start_server(upload_timeout_s=1, shutdown_delay_s=2)
+def test_a_stop_lets_an_upload_finish(start_server):
+    server = start_server(shutdown_delay_s=2)
     kept_alive = http.client.HTTPConnection("127.0.0.1", server.port)
 
     def ready():
@@ -103,12 +102,10 @@ def test_a_stop_ends_connections_cleanly(start_server):
             return reply.status, reply.headers["Connection"]
 
     assert ready() == (200, None)
-    with begun(server, PART + PICTURE) as endless:
+    with begun(server, FORM[:-9], len(FORM)) as slow:
         server.process.terminate()
         wait_until(lambda: ready() == (503, "close"))
-        with contextlib.suppress(ConnectionError):
-            for _ in range(300):
-                endless.sendall(b"400\r\n" + bytes(1024) + b"\r\n")
-                time.sleep(0.1)
-        assert code_on(endless) == "shutting_down"
+        wait_until(lambda: "Waiting for connections" in server.log.read_text())
+        slow.sendall(FORM[-9:])
+        assert b'"inferenceTimeMs"' in until_closed(slow)
     assert server.process.wait(30) == 0

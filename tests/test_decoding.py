@@ -66,6 +66,11 @@ def test_capture_time_and_preview(file_format):
     assert not preview.getexif()
 
 
+def test_a_jpegs_preview_is_larger_than_the_model_needs():
+    photo = decode(saved(pattern(1600, 1200)), Framing(96, 96), preview=True)
+    assert Image.open(io.BytesIO(photo.preview)).size == (640, 480)
+
+
 @pytest.mark.parametrize("taken", ["0000:00:00 00:00:00", "    :  :     :  :  ", "", 7])
 def test_an_unset_clock_gives_no_time(taken):
     assert decode(sideways(pattern(), taken=taken), SQUARE).taken_at is None

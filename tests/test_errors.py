@@ -3,10 +3,12 @@
 import contextlib
 import http.client
 import json
+import os
 import socket
 import urllib.error
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -80,7 +82,7 @@ def test_missing_and_malformed(server):
 @pytest.mark.parametrize(
     ("route", "field", "value", "mention"),
     [
-        ("/identify", "topK", "39", "topK"),
+        ("/identify", "topK", "0", "topK"),
         ("/identify", "plantId", "tomatoe", "nearest is 'tomato'. Use 'other'"),
         ("/series", "alpha", "nan", "alpha"),
         ("/series", "rule", "best", "product"),
@@ -110,13 +112,24 @@ def test_a_fuzzed_form_is_no_server_error(server, edits):
     [
         (PART, 300 * 2**20, "request_too_large"),
         (PART + PICTURE + bytes(64 * 2**20), None, "photo_too_large"),
-        (PART + png_claiming(9000, 9000)[:200], None, "photo_too_large"),
     ],
-    ids=["declared", "bytes", "header"],
+    ids=["declared", "bytes"],
 )
 def test_a_limit_is_refused_before_the_upload_ends(server, start, length, code):
     with begun(server, start, length) as connection:
         assert code_on(connection) == code
+
+
+def test_a_photo_needs_no_file_name(server):
+    reply = server.client.post("/identify", files={"image": (None, PICTURE)})
+    assert reply.json()["probabilities"] == pytest.approx(server.identify(PICTURE)["probabilities"])
+
+
+def test_a_large_upload_stays_in_memory(server):
+    with begun(server, PART + PICTURE + bytes(20 * 2**20)):
+        wait_until(lambda: server.metric("leafcheck_queue_bytes") > 20 * 2**20)
+        opened = Path(f"/proc/{server.process.pid}/fd").iterdir()
+        assert not [file for file in opened if "(deleted)" in os.path.realpath(file)]
 
 
 def test_a_client_that_sends_everything_first_still_gets_the_error(server):

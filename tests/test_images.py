@@ -86,9 +86,9 @@ def test_a_grey_border_and_a_trailer_are_no_damage():
 
 
 def test_endless_scans_are_refused():
-    data = FORMS["progressive"]
-    with pytest.raises(PhotoTooLargeError, match="scans"):
-        decode_photo(data[:-2] + data[data.rindex(b"\xff\xda") : -2] * 100 + data[-2:], SIZE)
+    data = saved(Image.new("L", (800, 800)), progressive=True)
+    with pytest.raises(PhotoTooLargeError):
+        decode_photo(data[:-2] + data[data.rindex(b"\xff\xda") : -2] * 200_000 + data[-2:], SIZE)
 
 
 def test_broken_metadata_is_ignored():
@@ -145,7 +145,7 @@ def test_real_files(data):
 
 def test_an_iphones_thumbnail_stands_in_for_its_picture(data):
     path = data / "formats" / "iphone-with-thumbnail.HEIC"
-    assert max(open_heic(path.read_bytes(), SIZE).image.size) < 500
+    assert max(open_heic(path.read_bytes(), SIZE, lambda _: None).size) < 500
     # The phone sharpens and aligns edges its own way, so shapes and colours are compared.
     small, full = (
         Image.fromarray(decode_photo(path.read_bytes(), size)).resize((32, 32))

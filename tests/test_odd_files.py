@@ -4,12 +4,11 @@ import struct
 import zlib
 
 import numpy as np
-import psutil
 import pytest
 from PIL import Image
 
 from leafcheck.errors import DamagedPhotoError, NotAnImageError, PhotoError, PhotoTooLargeError
-from leafcheck.images import Framing, check_start, decode, isolation
+from leafcheck.images import Framing, decode
 from tests.pictures import (
     PICTURE,
     avif_claiming_64_px,
@@ -128,21 +127,23 @@ def test_raw_and_many_band_files_are_not_supported(tags):
 
 
 def test_the_limits_are_above_what_phones_make():
-    for start in (jpeg_claiming(16384, 12288), jpeg_claiming(9280, 6944, progressive=True)):
-        assert check_start(start)
-    assert check_start(png_claiming(8160, 6144))
+    """Each gets as far as finding that its pixels are missing."""
+    for claim in (jpeg_claiming(16384, 12288), png_claiming(8160, 6144)[:999]):
+        with pytest.raises(DamagedPhotoError):
+            pixels(claim)
+    assert pixels(jpeg_claiming(9280, 6944, progressive=True)).shape == (96, 96, 3)
 
 
-GIF = saved(pattern(), "GIF")
+GIF, WEBP = saved(pattern(), "GIF"), saved(pattern(), "WEBP")
 TOO_COSTLY = {
     "baseline": jpeg_claiming(16000, 13000),
     "progressive": jpeg_claiming(9000, 8000, progressive=True),
     "png": png_claiming(9000, 8000),
     "sliver": png_claiming(1, 10**7),
     "gif": GIF[:6] + struct.pack("<HH", 9000, 9000) + GIF[10:],
-    "segments": PICTURE[:2] + b"\xff\xe5\0\2" * 100_000 + PICTURE[2:],
-    "tables": with_segments(PICTURE, (0xDB, bytes(65 * 1000))),
-    "chunks": with_chunks(PNG, png_chunk(b"IDAT", b"") * 200_000),
+    "segments": PICTURE[:2] + b"\xff\xe5\0\2" * 10_000_000 + PICTURE[2:],
+    "chunks": with_chunks(PNG, png_chunk(b"IDAT", b"") * 5_000_000),
+    "webp": WEBP[:26] + struct.pack("<HH", 6000, 5000) + WEBP[30:],
     "tile": tiff(zlib.compress(bytes(99)), Compression=8, TileWidth=16384, TileLength=16384),
 }
 
@@ -158,7 +159,13 @@ def test_a_file_that_understates_its_size_is_refused():
         pixels(avif_claiming_64_px(8000))
 
 
-def test_a_large_webp_shrinks_as_it_decodes():
+@pytest.mark.parametrize("options", [{}, {"lossless": True}, {"exif": b"Exif"}])
+def test_every_kind_of_webp_states_its_size(options):
+    with pytest.raises(PhotoTooLargeError, match="5001 × 5000"):
+        pixels(saved(Image.new("RGB", (5001, 5000)), "WEBP", method=0, **options))
+
+
+def test_a_large_webp_is_turned_and_laid_over_white():
     exif = Image.Exif()
     exif[274] = 3
     upside_down = pattern(2000, 1500).rotate(180).convert("RGBA")
@@ -166,22 +173,3 @@ def test_a_large_webp_shrinks_as_it_decodes():
     shown = pixels(saved(upside_down, "WEBP", method=0, exif=exif.tobytes())).astype(float)
     assert np.abs(shown - pixels(PNG))[:, :68].mean() < 3
     assert (shown[:, 76:] == 255).all()
-
-
-def spin(data, _reserve_memory):
-    while data:
-        pass
-
-
-@pytest.mark.parametrize("ending", ["spins", "was killed"])
-def test_a_lost_helper_is_replaced(ending):
-    before = pixels(GIF)
-    if ending == "spins":
-        with pytest.raises(PhotoTooLargeError):
-            isolation.isolated(spin, b"for ever", None)
-    else:
-        for child in psutil.Process().children():
-            if isolation.__name__ in child.cmdline()[-1]:
-                child.kill()
-                child.wait()
-    assert np.array_equal(pixels(GIF), before)

@@ -60,7 +60,7 @@ def test_json_may_be_spelt_and_split_in_any_way(spelling, chunk_bytes):
     sent = Submission(2)
     with pytest.raises(StopIteration):
         read_json(chunks(), sent).send(None)
-    assert [upload.content.getvalue() for upload in sent.uploads] == [PICTURE] * 2
+    assert [upload.take() for upload in sent.uploads] == [PICTURE] * 2
     assert sent.fields == {"lang": '"images"', "topK": 1}
 
 

@@ -23,6 +23,8 @@ def test_the_map_and_preview_line_up_with_the_upright_photo(start_server, tmp_pa
         within = bounds(np.array(photo["symptomMap"]["cells"]) >= 0.5)
         found = within * ([right - left, bottom - top] * 2) + [left, top] * 2
         assert found == pytest.approx(SPOT, abs=0.03)
+        (outline,) = np.array(photo["symptomMap"]["outlines"])
+        assert [*outline.min(0), *outline.max(0)] == pytest.approx(SPOT, abs=0.03)
         jpeg = base64.b64decode(photo["preview"].removeprefix("data:image/jpeg;base64,"))
         preview = np.asarray(Image.open(io.BytesIO(jpeg)))
         assert bounds(preview[..., 1] > 200) == pytest.approx(SPOT, abs=0.02)

@@ -5,15 +5,15 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import onnx
+from numpy.typing import ArrayLike
 from onnx import TensorProto, helper, numpy_helper
-from torch import Tensor
 
-Operand: TypeAlias = str | Tensor | list[int]
+Operand: TypeAlias = str | ArrayLike
 INPUT_NAME = "image"
 
 
 class Graph:
-    """Collects nodes. An operand is an earlier output's name, a tensor, or a list of integers."""
+    """Collects nodes. An operand is an earlier output's name, or a constant."""
 
     def __init__(self, size_px: int) -> None:
         self.size_px = size_px
@@ -54,6 +54,6 @@ class Graph:
     def _name(self, operand: Operand) -> str:
         if isinstance(operand, str):
             return operand
-        array = operand.detach().numpy() if isinstance(operand, Tensor) else np.array(operand)
-        self._constants.append(numpy_helper.from_array(array, f"constant_{len(self._constants)}"))
-        return self._constants[-1].name
+        name = f"constant_{len(self._constants)}"
+        self._constants.append(numpy_helper.from_array(np.asarray(operand), name))
+        return name

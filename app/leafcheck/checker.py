@@ -48,9 +48,8 @@ class Checker:
 
         Raises PhotoError for a photo that can't be used, and InputError for a wrong argument.
         """
-        classes = self._pipeline.classes
-        forms.parse(forms.IdentifyFields, classes, {"topK": top_k})
-        plant = classes.plant_index(plant_id)
+        forms.parse(forms.IdentifyFields, {"topK": top_k})
+        plant = self._pipeline.classes.plant_index(plant_id)
         language = self._pipeline.languages.negotiate(lang)
         observations = [
             self._observe(photo, _name(photo) or f"photo {number}")

@@ -4,7 +4,9 @@ from typing import Self
 
 
 class LeafcheckError(Exception):
-    pass
+    def without_traceback(self) -> Self:
+        """A copy to keep: the traceback may hold a photo's bytes."""
+        return type(self)(*self.args)
 
 
 class InputError(LeafcheckError):
@@ -19,12 +21,12 @@ class FeedbackFullError(LeafcheckError):
     """The feedback folder can take no more."""
 
 
+class UnavailableError(LeafcheckError):
+    """This process is at fault, and not its input, so trying again may work."""
+
+
 class PhotoError(LeafcheckError):
     """A photo can't be diagnosed."""
-
-    def without_traceback(self) -> Self:
-        """A copy to keep: the traceback holds the photo's bytes."""
-        return type(self)(*self.args)
 
 
 class EmptyPhotoError(PhotoError):

@@ -1,6 +1,7 @@
 """Keep decoding within a memory budget, and give back what it has freed."""
 
 import ctypes
+import os
 import platform
 import signal
 import sys
@@ -16,6 +17,7 @@ if sys.platform == "linux":
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
 _TRIM_EVERY_BYTES = 128 * 2**20
+_USUAL_STACK_BYTES = 8 * 2**20
 _untrimmed_bytes = 0
 
 
@@ -55,6 +57,15 @@ class MemoryBudget:
             with self._changed:
                 self._used_bytes -= share_bytes
                 self._changed.notify()
+
+
+def restart_if_stacks_are_large() -> None:
+    """A thread's stack counts as memory, and its size is the limit that the process began with."""
+    if sys.platform == "linux":
+        soft, hard = resource.getrlimit(resource.RLIMIT_STACK)
+        if soft > _USUAL_STACK_BYTES:
+            resource.setrlimit(resource.RLIMIT_STACK, (_USUAL_STACK_BYTES, hard))
+            os.execv(sys.executable, sys.orig_argv)
 
 
 class Allowance:

@@ -245,7 +245,7 @@ def test_a_batch_that_release_1_stored_opens_whole(page, start_server, tmp_path)
     expect(page.locator("[data-folder=farm]")).to_contain_text("4 photos, ordered by capture time")
     press(page, "Photos")
     review.tiles.nth(review.paths().index("farm/more/e.tif")).click()
-    expect(page.locator("#checker-save")).to_be_disabled()  # release 1 kept no picture of a TIFF
+    expect(page.locator("#checker-save")).to_be_disabled()  # version 0.1 kept no picture of a TIFF
     press(page, "Close")
 
     before = origins(review)

@@ -1,55 +1,50 @@
-"""Read a request's body within its limits of size and time."""
+"""Read a request's photos and fields, from a form, JSON or one photo as the body."""
 
-import asyncio
-import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator
 
-from python_multipart.multipart import parse_options_header
+from starlette.formparsers import MultiPartException, MultiPartParser
 from starlette.requests import Request
 
-from leafcheck.api.admission import Ticket
 from leafcheck.api.json_upload import read_json
-from leafcheck.api.multipart import read_multipart
-from leafcheck.api.problems import Code, ProblemError
+from leafcheck.api.problems import Code, ProblemError, naming_photo
 from leafcheck.api.uploads import Submission
+from leafcheck.images import MAX_PHOTO_BYTES, check_byte_count
 
-# Bytes buy time at this rate, so that a trickle times out as a stall does.
-_SLOWEST_BYTES_PER_S = 1000
-
-
-async def body_chunks(
-    request: Request, ticket: Ticket, limit_bytes: int, timeout_s: float
-) -> AsyncIterator[bytes]:
-    limit_bytes = min(limit_bytes, ticket.admission.max_bytes)
-    declared_bytes = int(request.headers.get("content-length", 0))
-    _check_size(declared_bytes, limit_bytes)
-    ticket.admission.make_room(declared_bytes)
-
-    chunks, patience_s, waiting_since = request.stream(), timeout_s, time.monotonic()
-    while chunk := await ticket.next_chunk(chunks, patience_s):
-        patience_s += len(chunk) / _SLOWEST_BYTES_PER_S - (time.monotonic() - waiting_since)
-        patience_s = min(patience_s, timeout_s)
-        _check_size(ticket.bytes + len(chunk), limit_bytes)
-        ticket.hold_bytes(len(chunk))
-        yield chunk
-        if ticket.bytes != declared_bytes:
-            # One upload advances on each turn of the loop, so that a burst can't stall the probes.
-            async with ticket.admission.reading_turn:
-                await asyncio.sleep(0)
-        waiting_since = time.monotonic()
+Chunks = AsyncGenerator[bytes, None]
+_MOST_PARTS = 200
 
 
-async def read_submission(request: Request, chunks: AsyncIterator[bytes], into: Submission) -> None:
-    """From the query string, and a form, JSON or one photo as the body."""
+class _FormParser(MultiPartParser):
+    spool_max_size = 0  # which means that no upload ever goes to disk
+    has_ended = False  # Starlette takes a form that is cut short for a whole one
+
+    def on_part_begin(self) -> None:
+        super().on_part_begin()
+        self._part_bytes = 0
+
+    def on_part_data(self, data: bytes, start: int, end: int) -> None:
+        """Starlette limits the size of fields, but not of files."""
+        self._part_bytes += end - start
+        if self._part_bytes > MAX_PHOTO_BYTES:
+            index = sum(name == "image" for name, _ in self.items)
+            self.on_part_end()  # which adds it to the items
+            with naming_photo(getattr(self.items[-1][1], "filename", "A field"), index):
+                check_byte_count(self._part_bytes)
+        super().on_part_data(data, start, end)
+
+    def on_end(self) -> None:
+        self.has_ended = True
+
+
+async def read_submission(request: Request, chunks: Chunks, into: Submission) -> None:
     for name, value in request.query_params.multi_items():
         into.add_field(name, value)
-    media_type, options = parse_options_header(request.headers.get("content-type"))
-    media_type = media_type.lower()
-    if media_type == b"multipart/form-data":
-        await read_multipart(chunks, options.get(b"boundary", b""), into)
-    elif media_type == b"application/json":
+    media_type = request.headers.get("content-type", "").partition(";")[0].strip().lower()
+    if media_type == "multipart/form-data":
+        await _read_form(request, chunks, into)
+    elif media_type == "application/json":
         await read_json(chunks, into)
-    elif media_type.startswith((b"image/", b"application/octet-stream")):
+    elif media_type.startswith(("image/", "application/octet-stream")):
         upload = into.add_photo()
         async for chunk in chunks:
             upload.write(chunk)
@@ -57,7 +52,31 @@ async def read_submission(request: Request, chunks: AsyncIterator[bytes], into: 
         raise ProblemError(Code.MISSING_IMAGE)
 
 
-def _check_size(size_bytes: int, limit_bytes: int) -> None:
-    if size_bytes > limit_bytes:
-        detail = f"The request is over the limit of {limit_bytes // 2**20} MB."
-        raise ProblemError(Code.REQUEST_TOO_LARGE, detail)
+async def _read_form(request: Request, chunks: Chunks, into: Submission) -> None:
+    parser = _FormParser(
+        request.headers,
+        chunks,
+        max_files=_MOST_PARTS,
+        max_fields=_MOST_PARTS,
+        max_part_size=MAX_PHOTO_BYTES,
+    )
+    try:
+        form = await parser.parse()
+    except MultiPartException as error:
+        raise ProblemError(Code.MALFORMED_BODY, f"The form is wrong. {error.message}") from None
+    try:
+        if not parser.has_ended:
+            raise ProblemError(Code.MALFORMED_BODY, "The form is cut short.")
+        for name, part in form.multi_items():
+            if name != "image":
+                into.add_field(name, part if isinstance(part, str) else part.filename)
+            elif isinstance(part, str):
+                # With no file name it is taken for text, and for Latin-1, as no photo is UTF-8.
+                if part:
+                    into.add_photo().write(part.encode("latin-1", "replace"))
+            elif part.filename or part.size:  # with neither, a file input was left unfilled
+                into.add_photo(part.filename or "").write(await part.read())
+                await part.close()
+    finally:
+        await form.close()
+    into.check_has_photos('in a field named "image"')

@@ -13,28 +13,27 @@ from starlette.requests import ClientDisconnect
 from starlette.responses import RedirectResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from leafcheck.api.admission import Admission
 from leafcheck.api.problems import Code, ProblemError
 from leafcheck.api.service import Service
 
 _log = logging.getLogger("leafcheck")
 _CLIENT_LEFT = 499  # nginx's convention; it is never sent
-_DRAIN_TOTAL_S = 60
+_DRAIN_TOTAL_S = 40  # less than a stop waits
 _DRAIN_IDLE_S = 2
-_MOST_DRAINS = 200  # each buffers up to half a megabyte
 
 
 class ExchangeMiddleware:
     def __init__(self, app: ASGIApp, service: Service) -> None:
-        self._app, self._metrics, self._admission = app, service.metrics, service.admission
+        self._app, self._metrics = app, service.metrics
         self._root_path = service.settings.root_path
-        self._drain_turn, self._drain_places = asyncio.Lock(), asyncio.Semaphore(_MOST_DRAINS)
+        self._reading_turn = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
         app = self._redirect_or_route(scope)
-        exchange, started = _Exchange(Headers(scope=scope), receive, send), time.perf_counter()
+        exchange = _Exchange(Headers(scope=scope), receive, send, self._reading_turn)
+        started = time.perf_counter()
         logged = scope.setdefault("state", {})["logged"] = {"requestId": exchange.request_id}
         try:
             await app(scope, exchange.receive, exchange.send)
@@ -52,16 +51,7 @@ class ExchangeMiddleware:
         if not route.startswith(("/health", "/metrics")):
             fields = {"route": route, "status": exchange.status, "ms": round(seconds * 1000, 1)}
             _log.info("request", extra={"fields": logged | fields})
-        if exchange.reply_open:
-            await self._discard_upload(exchange)
-            await send({"type": "http.response.body", "body": b""})
-        return None
-
-    async def _discard_upload(self, exchange: "_Exchange") -> None:
-        """Closing with bytes unread resets the connection, and the client may miss the reply."""
-        if not self._drain_places.locked():
-            async with self._drain_places:
-                await exchange.drain(self._drain_turn, self._admission)
+        return await exchange.finish()
 
     def _redirect_or_route(self, scope: Scope) -> ASGIApp:
         """A proxy may or may not have stripped the prefix, and a path may end in a slash."""
@@ -80,21 +70,25 @@ class ExchangeMiddleware:
 
 
 class _Exchange:
-    def __init__(self, headers: Headers, receive: Receive, send: Send) -> None:
+    def __init__(self, headers: Headers, receive: Receive, send: Send, turn: asyncio.Lock) -> None:
         offered = headers.get("x-request-id", "")
         self.request_id = (
             offered if re.fullmatch(r"[\w.-]{1,64}", offered, re.ASCII) else uuid.uuid4().hex
         )
         self.status = _CLIENT_LEFT
-        self._receive, self._send = receive, send
+        self._receive, self._send, self._turn = receive, send, turn
         self._body_pending = (
             "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
         )
-        self.reply_open = False
+        self._reply_open = False
 
     async def receive(self) -> Message:
         message = await self._receive()
         self._body_pending = message.get("more_body", False)
+        if self._body_pending:
+            # One upload advances on each turn of the loop, so that a burst can't stall the probes.
+            async with self._turn:
+                await asyncio.sleep(0)
         return message
 
     async def send(self, message: Message) -> None:
@@ -107,15 +101,14 @@ class _Exchange:
             if self._body_pending:
                 headers["Connection"] = "close"
         elif self._body_pending:
-            message["more_body"] = self.reply_open = True
+            message["more_body"] = self._reply_open = True
         await self._send(message)
 
-    async def drain(self, turn: asyncio.Lock, admission: Admission) -> None:
-        with suppress(TimeoutError):
-            async with asyncio.timeout(_DRAIN_TOTAL_S):
-                while self._body_pending and not admission.is_closed:
-                    # One refused upload is read at a time, so that a flood can't stall the loop.
-                    async with turn:
-                        await asyncio.sleep(0)
-                    async with asyncio.timeout(_DRAIN_IDLE_S):
-                        await self.receive()
+    async def finish(self) -> None:
+        """Discard the rest of a refused upload, or its client would get a reset and no reply."""
+        if self._reply_open:
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_DRAIN_TOTAL_S):
+                    while self._body_pending:
+                        await asyncio.wait_for(self.receive(), _DRAIN_IDLE_S)
+            await self._send({"type": "http.response.body", "body": b""})

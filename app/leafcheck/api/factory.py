@@ -19,7 +19,7 @@ from leafcheck.api.exchange import ExchangeMiddleware
 from leafcheck.api.pages import add_pages
 from leafcheck.api.problems import Code, ProblemError, documented
 from leafcheck.api.service import Service
-from leafcheck.errors import InputError
+from leafcheck.errors import InputError, UnavailableError
 from leafcheck.settings import settings_with
 
 _DESCRIPTION = """
@@ -62,7 +62,7 @@ def create_app(**options: object) -> FastAPI:
     app.include_router(info_routes.probes)
     add_pages(app)
 
-    for kind in (ProblemError, InputError, HTTPException):
+    for kind in (ProblemError, InputError, UnavailableError, HTTPException):
         app.add_exception_handler(kind, _problem_response)
     app.add_middleware(ExchangeMiddleware, service=service)
     if settings.cors_origins:
@@ -86,6 +86,7 @@ async def _problem_response(request: Request, error: Exception) -> Response:
         code = Code.METHOD_NOT_ALLOWED if error.status_code == 405 else Code.NOT_FOUND
         problem, headers = ProblemError(code), error.headers
     else:
-        problem = ProblemError(Code.INVALID_FIELD, str(error))
+        code = Code.BUSY if isinstance(error, UnavailableError) else Code.INVALID_FIELD
+        problem = ProblemError(code, str(error))
     request.state.logged["code"] = problem.problem.code
     return problem.response(headers)

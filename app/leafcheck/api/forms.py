@@ -2,26 +2,17 @@
 
 from typing import Any, TypeVar
 
-from pydantic import Field, ValidationInfo, field_validator
-from pydantic_core import PydanticKnownError
+from pydantic import Field
 
 from leafcheck.confidence.params import CalibrationParams, SeriesParams
 from leafcheck.diagnosis.pipeline import DEFAULT_TOP_K
 from leafcheck.errors import InputError
 from leafcheck.schema import Schema, invalid_as
-from leafcheck.taxonomy.classes import Classes
 
 MAX_IDENTIFY_PHOTOS = 6
 MAX_SERIES_PHOTOS = 64
 
-# A client that was written for PlantVillage's classes also works with a model that has fewer.
-_LEAST_TOP_K_LIMIT = 38
-
 PLANT_ID_MEANING = "The plant, if known, in any letter case: `other` for one that isn't covered, or"
-
-
-def top_k_limit(classes: Classes) -> int:
-    return max(_LEAST_TOP_K_LIMIT, len(classes))
 
 
 class PhotoFields(Schema):
@@ -47,13 +38,6 @@ class IdentifyFields(PhotoFields):
     @property
     def needs_preview(self) -> bool:
         return self.preview
-
-    @field_validator("top_k")
-    @classmethod
-    def _check_limit(cls, top_k: int, info: ValidationInfo) -> int:
-        if info.context and top_k > (limit := top_k_limit(info.context)):
-            raise PydanticKnownError("less_than_equal", {"le": limit})
-        return top_k
 
 
 class FeedbackFields(PhotoFields):
@@ -86,7 +70,7 @@ class SeriesFields(SeriesOverrides, PhotoFields):
 Fields = TypeVar("Fields", bound=PhotoFields)
 
 
-def parse(kind: type[Fields], classes: Classes, sent: dict[str, object]) -> Fields:
+def parse(kind: type[Fields], sent: dict[str, object]) -> Fields:
     known = [field.alias for field in kind.model_fields.values()]
     if unknown := [f'"{name}"' for name in sent if name not in known]:
         raise InputError(
@@ -94,4 +78,4 @@ def parse(kind: type[Fields], classes: Classes, sent: dict[str, object]) -> Fiel
             f"Besides the photos, it takes {', '.join(map(str, known))}."
         )
     with invalid_as(InputError, "A field is wrong"):
-        return kind.model_validate(sent, context=classes)
+        return kind.model_validate(sent)

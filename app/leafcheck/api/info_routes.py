@@ -55,6 +55,6 @@ async def live() -> Health:
 @probes.get("/ready", summary="Readiness", responses=documented(Code.SHUTTING_DOWN))
 async def ready(service: CurrentService) -> Health:
     """Ready from when the model is warm until SIGTERM."""
-    if service.shutting_down:
+    if service.is_stopping():
         raise ProblemError(Code.SHUTTING_DOWN)
     return Health()

@@ -8,7 +8,7 @@ from typing import Any
 from fastapi import FastAPI
 from pydantic.json_schema import models_json_schema
 
-from leafcheck.api.forms import PLANT_ID_MEANING, top_k_limit
+from leafcheck.api.forms import PLANT_ID_MEANING
 from leafcheck.api.problems import Problem
 from leafcheck.images import FORMAT_NAMES, MAX_PHOTO_BYTES
 from leafcheck.schema import Schema
@@ -104,8 +104,6 @@ def _add_classes(node: Any, classes: Classes) -> None:
     fields = node.get("properties", {})
     if fields.get("plantId", {}).get("description") == PLANT_ID_MEANING:
         fields["plantId"]["description"] += f" {', '.join(classes.plant_ids)}."
-    if "topK" in fields:
-        fields["topK"]["maximum"] = top_k_limit(classes)
     if "maxItems" in fields.get("probabilities", {}):
         fields["probabilities"] |= {"minItems": len(classes), "maxItems": len(classes)}
     for child in node.values():

@@ -15,7 +15,6 @@ MEDIA_TYPE = "application/problem+json"
 
 
 class Code(StrEnum):
-    MALFORMED_REQUEST = "malformed_request"
     UNAUTHORIZED = "unauthorized"
     NOT_FOUND = "not_found"
     METHOD_NOT_ALLOWED = "method_not_allowed"
@@ -29,7 +28,6 @@ class Code(StrEnum):
     TOO_MANY_PHOTOS = "too_many_photos"
     INVALID_FIELD = "invalid_field"
     MALFORMED_BODY = "malformed_body"
-    HEADERS_TOO_LARGE = "headers_too_large"
     INTERNAL_ERROR = "internal_error"
     BUSY = "busy"
     SHUTTING_DOWN = "shutting_down"
@@ -38,7 +36,6 @@ class Code(StrEnum):
 
 # Each code's status, and what it means.
 CATALOGUE = {
-    Code.MALFORMED_REQUEST: (400, "The request is not valid HTTP/1.1."),
     Code.UNAUTHORIZED: (401, "The API key is missing or wrong."),
     Code.NOT_FOUND: (404, "There is nothing at this path."),
     Code.METHOD_NOT_ALLOWED: (405, "This path doesn't take this method."),
@@ -61,19 +58,12 @@ CATALOGUE = {
     Code.TOO_MANY_PHOTOS: (422, "The request has more photos than this route takes."),
     Code.INVALID_FIELD: (422, "A field is unknown, or has a value that it can't take."),
     Code.MALFORMED_BODY: (422, "The body is not complete, valid multipart/form-data or JSON."),
-    Code.HEADERS_TOO_LARGE: (431, "The URL and headers are over 64 kB, or 200 lines."),
     Code.INTERNAL_ERROR: (500, "The service failed. Its log has the cause, under X-Request-ID."),
     Code.BUSY: (503, "The service is at capacity. Try again after Retry-After seconds."),
     Code.SHUTTING_DOWN: (503, "The service is shutting down."),
     Code.FEEDBACK_FULL: (507, "The feedback folder is at its limit, so the photo was not kept."),
 }
-BODY_ERRORS = (
-    Code.UPLOAD_TIMEOUT,
-    Code.REQUEST_TOO_LARGE,
-    Code.INVALID_FIELD,
-    Code.BUSY,
-    Code.SHUTTING_DOWN,
-)
+BODY_ERRORS = (Code.UPLOAD_TIMEOUT, Code.REQUEST_TOO_LARGE, Code.INVALID_FIELD, Code.BUSY)
 UPLOAD_ERRORS = (
     *BODY_ERRORS,
     Code.PHOTO_TOO_LARGE,

@@ -1,17 +1,14 @@
 """Run the app under uvicorn, with JSON logs and a graceful stop."""
 
-import asyncio
 import gc
 import json
 import logging
 import signal
-import socket
 from datetime import UTC, datetime
-from functools import partial
 
 import uvicorn
 
-from leafcheck.api.connection import Connection
+from leafcheck.api.connection import MAX_CONNECTIONS, Connection
 from leafcheck.api.factory import create_app
 from leafcheck.api.service import Service
 from leafcheck.memory import keep_blocks_up_to
@@ -28,19 +25,6 @@ class _JsonFormatter(logging.Formatter):
         if record.exc_info:
             line["traceback"] = self.formatException(record.exc_info)
         return json.dumps(line)
-
-
-class _Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, service: Service) -> None:
-        super().__init__(config)
-        self._service = service
-
-    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        service, settings = self._service, self._service.settings
-        service.shutting_down = True
-        last_upload_s = settings.shutdown_delay_s + settings.upload_timeout_s
-        asyncio.get_running_loop().call_later(last_upload_s, service.admission.close)
-        await super().shutdown(sockets)
 
 
 def serve(**options: object) -> None:
@@ -65,7 +49,10 @@ def serve(**options: object) -> None:
         server_header=False,
         proxy_headers=False,
         ws="none",
-        http=partial(Connection, settings.upload_timeout_s),  # type: ignore[arg-type]
+        # h11, unlike httptools, bounds a request's head, and reads a body that offers HTTP/2.
+        http=Connection,
+        h11_max_incomplete_event_size=2**16,
+        limit_concurrency=MAX_CONNECTIONS + 50,
         timeout_lame_duck=settings.shutdown_delay_s,  # type: ignore[arg-type]
         timeout_graceful_shutdown=45,
         # Longer than proxies keep idle connections, so that they never reuse one as it closes.
@@ -75,4 +62,6 @@ def serve(**options: object) -> None:
     gc.freeze()
     # Once it has stopped, uvicorn raises the signal again, which would make the exit status 143.
     signal.signal(signal.SIGTERM, lambda *_: None)
-    _Server(config, service).run()
+    server = uvicorn.Server(config)
+    service.is_stopping = lambda: server.should_exit
+    server.run()

@@ -11,8 +11,8 @@ from fastapi import Depends, Request, Response
 from starlette.requests import ClientDisconnect
 
 from leafcheck.api import forms
-from leafcheck.api.admission import Admission, Ticket
-from leafcheck.api.body import body_chunks, read_submission
+from leafcheck.api.admission import Admission
+from leafcheck.api.body import read_submission
 from leafcheck.api.metrics import Metrics
 from leafcheck.api.problems import Code, ProblemError, naming_photo
 from leafcheck.api.uploads import Submission, Upload
@@ -38,7 +38,9 @@ class Service:
         self.settings = settings
         self.workers = Workers(settings)
         self.pipeline = self.workers.pipeline
-        self.admission = Admission(settings.max_queued_photos, settings.max_queued_mb * 2**20)
+        self.admission = Admission(
+            settings.max_queued_photos, settings.max_queued_mb * 2**20, settings.upload_timeout_s
+        )
         self.versions = {
             "version": version("leafcheck"),
             "model": self.pipeline.model_name.name,
@@ -51,7 +53,7 @@ class Service:
             else None
         )
         self._parsing_turn = asyncio.Lock()
-        self.shutting_down = False
+        self.is_stopping: Callable[[], bool] = lambda: False
 
     def language_of(self, request: Request, lang: str) -> Language:
         accepted = ",".join(request.headers.getlist("accept-language"))
@@ -63,13 +65,11 @@ class Service:
         """Also the fields, and their plant. Nothing is decoded until the whole body has arrived."""
         with self.admission.ticket() as ticket, closing(Submission(max_photos)) as sent:
             with self.metrics.stage_seconds.labels("upload").time():
-                timeout_s = self.settings.upload_timeout_s
-                chunks = body_chunks(request, ticket, MAX_REQUEST_BYTES, timeout_s)
-                await read_submission(request, chunks, sent)
-            fields = forms.parse(kind, self.pipeline.classes, sent.fields)
+                await read_submission(request, ticket.body(request, MAX_REQUEST_BYTES), sent)
+            fields = forms.parse(kind, sent.fields)
             plant = self.pipeline.classes.plant_index(fields.plant_id)
             ticket.hold_photos(len(sent.uploads))
-            seen = await self._observe_all(request, sent.uploads, ticket, fields.needs_preview)
+            seen = await self._observe_all(request, sent.uploads, fields.needs_preview)
             return seen, fields, plant
 
     async def from_body(
@@ -77,8 +77,7 @@ class Service:
     ) -> Response:
         """Run `work` on the whole body, off the event loop."""
         with self.admission.ticket() as ticket:
-            chunks = body_chunks(request, ticket, limit_bytes, self.settings.upload_timeout_s)
-            body = b"".join([chunk async for chunk in chunks])
+            body = b"".join([chunk async for chunk in ticket.body(request, limit_bytes)])
             ticket.hold_photos(1)
             # A parsed document is many times its text's size, so requests take turns.
             async with self._parsing_turn:
@@ -101,13 +100,11 @@ class Service:
         return await self.from_body(request, _MAX_JSON_BYTES, answer)
 
     async def _observe_all(
-        self, request: Request, uploads: list[Upload], ticket: Ticket, preview: bool
+        self, request: Request, uploads: list[Upload], preview: bool
     ) -> list[Observation]:
         # Only a few of a request's photos join the line at once, so that others get their turn.
         turns = asyncio.Semaphore(self.workers.count + 1)
-        tasks = [
-            asyncio.create_task(self._observe(upload, turns, ticket, preview)) for upload in uploads
-        ]
+        tasks = [asyncio.create_task(self._observe(upload, turns, preview)) for upload in uploads]
         work = asyncio.gather(*tasks)
         # With the body read, the only message still to come is that the client has left.
         client_left: asyncio.Future[Any] = asyncio.ensure_future(request.receive())
@@ -122,14 +119,13 @@ class Service:
             await asyncio.gather(work, *tasks, return_exceptions=True)
 
     async def _observe(
-        self, upload: Upload, turns: asyncio.Semaphore, ticket: Ticket, preview: bool
+        self, upload: Upload, turns: asyncio.Semaphore, preview: bool
     ) -> Observation:
-        started, size_bytes = time.perf_counter(), upload.content.tell()
+        started = time.perf_counter()
         async with turns:
-            with naming_photo(upload.filename, upload.index), upload.content:
-                future = self.workers.submit(upload.filename, upload.content.getvalue(), preview)
+            with naming_photo(upload.filename, upload.index):
+                future = self.workers.submit(upload.filename, upload.take(), preview)
                 observation = await asyncio.wrap_future(future)
-        ticket.release_bytes(size_bytes)
         stages = {"decode": observation.decoding_s, "inference": observation.inference_s}
         stages["queue"] = time.perf_counter() - started - sum(stages.values())
         for stage, seconds in stages.items():

@@ -1,39 +1,33 @@
-"""A request's photos and fields, held in memory as they arrive, however they were sent.
+"""A request's photos and fields, held in memory, however they were sent."""
 
-A photo is refused as soon as it breaks a limit.
-"""
-
-import io
 from dataclasses import dataclass, field
 
 from pydantic.alias_generators import to_camel
 
 from leafcheck.api.problems import Code, ProblemError, naming_photo
-from leafcheck.images import check_byte_count, check_start
+from leafcheck.images import check_byte_count
 
-MAX_FIELD_BYTES = 1024
-_MAX_FIELDS = 32
+_MAX_FIELDS, _MAX_FIELD_BYTES = 32, 1024
 _MAX_NAME_LENGTH = 255
-_SIGNATURE_BYTES = 64
-_LONGEST_HEADER_BYTES = 2**20
 
 
 @dataclass
 class Upload:
     filename: str
     index: int
-    content: io.BytesIO = field(default_factory=io.BytesIO)
-    _next_check_bytes: float = _SIGNATURE_BYTES
+    size_bytes: int = 0
+    pieces: list[bytes] = field(default_factory=list)
 
-    def write(self, piece: bytes | memoryview) -> None:
-        size_bytes = self.content.tell() + len(piece)
+    def write(self, piece: bytes) -> None:
+        self.size_bytes += len(piece)
         with naming_photo(self.filename, self.index):
-            check_byte_count(size_bytes)
-            self.content.write(piece)
-            if size_bytes >= self._next_check_bytes:
-                is_settled = check_start(self.content.getvalue())
-                is_last = is_settled or size_bytes > _LONGEST_HEADER_BYTES
-                self._next_check_bytes = float("inf") if is_last else 1.5 * size_bytes
+            check_byte_count(self.size_bytes)
+        self.pieces.append(piece)
+
+    def take(self) -> bytes:
+        """The photo, which this then no longer holds."""
+        pieces, self.pieces = self.pieces, []
+        return b"".join(pieces)
 
 
 class Submission:
@@ -55,9 +49,9 @@ class Submission:
         self._field_count += 1
         if self._field_count > _MAX_FIELDS:
             raise ProblemError(Code.INVALID_FIELD, "The request has too many fields.")
-        if len(str(value)) > MAX_FIELD_BYTES:
+        if len(str(value)) > _MAX_FIELD_BYTES:
             raise ProblemError(
-                Code.INVALID_FIELD, f'"{name}" is over {MAX_FIELD_BYTES} bytes long.'
+                Code.INVALID_FIELD, f'"{name}" is over {_MAX_FIELD_BYTES} bytes long.'
             )
         if value in ("", None):  # forms send an empty string for a field left blank
             return
@@ -75,4 +69,4 @@ class Submission:
     def close(self) -> None:
         """Parsers and tracebacks form cycles, which would hold the bytes until collected."""
         for upload in self.uploads:
-            upload.content.close()
+            upload.pieces.clear()

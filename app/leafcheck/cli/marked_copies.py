@@ -5,9 +5,8 @@ from collections.abc import Sequence
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
-from leafcheck.confidence.scaling import Floats
 from leafcheck.diagnosis.pipeline import Observation
 from leafcheck.errors import InputError
 from leafcheck.images import read_photo, upright_picture
@@ -15,8 +14,7 @@ from leafcheck.model.session import Model
 
 _SUFFIX = ".marked.jpg"
 _LONGEST_PX = 1600
-_MARKED_FROM = 0.5
-_MAGENTA, _TINT_OPACITY = (255, 0, 200), 28
+_MAGENTA = (255, 0, 200)
 _LINES_ACROSS = 200  # the long side, in widths of the line
 
 
@@ -38,8 +36,8 @@ class MarkedCopies:
 
     def save(self, path: Path, seen: Observation) -> None:
         picture = upright_picture(read_photo(path), _LONGEST_PX)
-        if seen.output.symptoms is not None:
-            _outline(picture, seen.output.symptoms, seen.box)
+        if symptom_map := seen.symptom_map():
+            _draw(symptom_map.outlines, picture)
         copy = self._folder / f"{_absolute(path).relative_to(self._root)}{_SUFFIX}"
         try:
             copy.parent.mkdir(parents=True, exist_ok=True)
@@ -53,14 +51,8 @@ def _absolute(path: Path) -> Path:
     return Path(os.path.normpath(path.absolute()))
 
 
-def _outline(picture: Image.Image, scores: Floats, box: tuple[float, ...]) -> None:
-    left, top, right, bottom = np.round(np.multiply(box, picture.size * 2)).astype(int).tolist()
-    size = max(1, right - left), max(1, bottom - top)
-    smooth = Image.fromarray(scores.astype(np.float32)).resize(size, Image.Resampling.BILINEAR)
-    marked = np.asarray(smooth) >= _MARKED_FROM
-    line = max(1, max(picture.size) // _LINES_ACROSS)
-    padded, step = np.pad(marked, line), 2 * line
-    inner = padded[step:, line:-line] & padded[:-step, line:-line]
-    inner &= padded[line:-line, step:] & padded[line:-line, :-step]
-    opacity = marked * np.where(inner, np.uint8(_TINT_OPACITY), np.uint8(255))
-    picture.paste(_MAGENTA, (left, top), Image.fromarray(opacity))
+def _draw(outlines: list[list[tuple[float, float]]], picture: Image.Image) -> None:
+    pen, width = ImageDraw.Draw(picture), max(1, max(picture.size) // _LINES_ACROSS)
+    for outline in outlines:
+        points = [(x * picture.width, y * picture.height) for x, y in outline]
+        pen.line(points, _MAGENTA, width, "curve")

@@ -29,6 +29,7 @@ from leafcheck.diagnosis.replies import (
     Prediction,
     SymptomMap,
 )
+from leafcheck.diagnosis.symptom_map import symptom_map_of
 from leafcheck.images import decode
 from leafcheck.images.sketch import sketch_of
 from leafcheck.model.calibration import load_calibration
@@ -56,6 +57,10 @@ class Observation:
     taken_at: datetime | None = None
     preview: bytes | None = None
     sketch: NDArray[np.int8] | None = None
+
+    def symptom_map(self) -> SymptomMap | None:
+        scores = self.output.symptoms
+        return None if scores is None else symptom_map_of(scores, self.box)
 
 
 class Pipeline:
@@ -187,15 +192,9 @@ def _photo_result(
         ),
         used=used,
         taken_at=seen.taken_at.isoformat() if seen.taken_at else None,
-        symptom_map=_symptom_map(seen) if symptom_map else MISSING,
+        symptom_map=seen.symptom_map() if symptom_map else MISSING,
         preview=f"data:image/jpeg;base64,{jpeg}" if jpeg else MISSING,
     )
-
-
-def _symptom_map(seen: Observation) -> SymptomMap | None:
-    if (scores := seen.output.symptoms) is None:
-        return None
-    return SymptomMap(box=seen.box, cells=np.nan_to_num(scores).clip(0, 1).round(3).tolist())
 
 
 def _confidence(decision: Decision, probabilities: Floats, nats: float) -> Confidence:

@@ -65,7 +65,9 @@ class SymptomMap(Schema):
     box: tuple[float, float, float, float]
     """The left, top, right and bottom of what the model saw, as fractions of the upright photo."""
     cells: list[list[float]]
-    """Rows of scores from 0 to 1 across the box. The pages outline those from 0.5."""
+    """Rows of scores from 0 to 1 across the box."""
+    outlines: list[list[tuple[float, float]]]
+    """Closed lines around the scores over 0.5, as x and y in fractions of the upright photo."""
 
 
 class PhotoResult(Schema):

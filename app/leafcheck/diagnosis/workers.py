@@ -7,7 +7,7 @@ from pathlib import Path
 
 from leafcheck.diagnosis.pipeline import Observation, Pipeline
 from leafcheck.errors import PhotoError
-from leafcheck.images import read_photo
+from leafcheck.images import isolation, read_photo
 from leafcheck.memory import MemoryBudget
 from leafcheck.settings import Settings
 
@@ -17,6 +17,7 @@ _MOST_THREADS_A_PHOTO = 4
 
 class Workers:
     def __init__(self, settings: Settings) -> None:
+        isolation.start_a_helper()  # it gets ready while the model loads
         self.count = settings.threads
         threads_a_photo = min(self.count, _MOST_THREADS_A_PHOTO)
         self.pipeline = Pipeline(settings.model, settings.calibration, threads_a_photo)

@@ -238,7 +238,7 @@ class _Trial:
 def _merit(answers: Answers) -> Integers:
     """A point for an answer that misleads nobody, and one more or less where it is `high`."""
     harmless = ~answers.mistaken & (answers.right | ~answers.in_scope)
-    points: Integers = harmless + answers.high * np.where(answers.right, 1, -1)
+    points: Integers = np.where(answers.right, 1, -1) * answers.high + harmless
     return points
 
 

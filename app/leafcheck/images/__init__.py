@@ -2,7 +2,7 @@
 
 from leafcheck.images.decoding import Photo, decode, decode_photo, upright_picture
 from leafcheck.images.files import find_photos, read_photo
-from leafcheck.images.formats import FORMAT_NAMES, check_start
+from leafcheck.images.formats import FORMAT_NAMES
 from leafcheck.images.framing import Framing
 from leafcheck.images.limits import MAX_PHOTO_BYTES, check_byte_count
 
@@ -12,7 +12,6 @@ __all__ = [
     "Framing",
     "Photo",
     "check_byte_count",
-    "check_start",
     "decode",
     "decode_photo",
     "find_photos",

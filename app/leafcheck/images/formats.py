@@ -3,7 +3,7 @@
 import io
 import re
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import NamedTuple
 
 from PIL import Image
@@ -13,22 +13,17 @@ from PIL.ImageFile import ImageFile
 
 from leafcheck.errors import DamagedPhotoError, EmptyPhotoError, NotAnImageError, PhotoError
 from leafcheck.images import heif, jpeg, limits, png, tiff, webp
+from leafcheck.images.helper import Reserve
 
-Opener = Callable[[bytes, int], limits.Opened]
+Opener = Callable[[bytes, int, Reserve], Image.Image]
 
 
 class Format(NamedTuple):
     name: str
     signature: bytes
     open: Opener
-    """From the file's bytes, and the pixels that are needed on its short side."""
-    check_start: Callable[[bytes], None] | None = None
-    """Refuses a header that is over the limits."""
-
-    @property
-    def is_predictable(self) -> bool:
-        """Whether a header that this package has read settles what decoding will cost."""
-        return self.check_start is not None
+    """From the file's bytes, and the pixels that are needed on its short side. It checks the
+    limits, and reserves the memory that loading will take."""
 
     @contextmanager
     def errors(self) -> Iterator[None]:
@@ -44,18 +39,19 @@ class Format(NamedTuple):
 
 
 def _in_full(decoder: type[ImageFile]) -> Opener:
-    def opened(data: bytes, _needed_px: int) -> limits.Opened:
+    def opened(data: bytes, _needed_px: int, reserve: Reserve) -> Image.Image:
         image = decoder(io.BytesIO(data))
         limits.check_pixels(*image.size)
-        return limits.Opened(image, 4 * image.width * image.height)
+        reserve(4 * image.width * image.height)
+        return image
 
     return opened
 
 
 # Naming the decoders keeps uploads away from Pillow's other plugins, such as EPS.
 _FORMATS = (
-    Format("JPEG", rb"\xff\xd8\xff", jpeg.open_jpeg, jpeg.check_start),
-    Format("PNG", rb"\x89PNG\r\n\x1a\n", png.open_png, png.check_start),
+    Format("JPEG", rb"\xff\xd8\xff", jpeg.open_jpeg),
+    Format("PNG", rb"\x89PNG\r\n\x1a\n", png.open_png),
     Format("WebP", rb"RIFF.{4}WEBP", webp.open_webp),
     Format("AVIF", rb"\0\0..ftyp(....){0,8}?avi[fs]", heif.open_avif),
     Format("HEIC", rb"\0\0..ftyp(hei[cxms]|hev[cxms]|mif1|msf1)", heif.open_heic),
@@ -74,13 +70,3 @@ def format_of(data: bytes) -> Format:
         if re.match(kind.signature, data, re.DOTALL):
             return kind
     raise NotAnImageError(f"is not an image in a supported format ({', '.join(FORMAT_NAMES)})")
-
-
-def check_start(start: bytes) -> bool:
-    """Refuse a photo whose first bytes already break a limit. False if more may yet show one."""
-    kind = format_of(start)
-    with suppress(DamagedPhotoError), kind.errors():
-        if kind.check_start:
-            kind.check_start(start)
-        return True
-    return False

@@ -4,42 +4,35 @@ import io
 import struct
 
 import pillow_heif
-from PIL import AvifImagePlugin
+from PIL import Image
+from PIL.AvifImagePlugin import AvifImageFile
 
-from leafcheck.cpus import usable_cpus
 from leafcheck.images import limits
+from leafcheck.images.helper import Reserve
 
 _MOST_BOXES = 1000
 _EXIF_ITEM, _UNKNOWN_ITEM = b"\0\0Exif", b"\0\0skip"
 
-# Each thread's stack counts as memory, and neither library knows of a container's CPU quota.
-pillow_heif.options.DECODE_THREADS = AvifImagePlugin.DEFAULT_MAX_THREADS = min(usable_cpus(), 4)
 
-
-def open_heic(data: bytes, needed_px: int) -> limits.Opened:
+def open_heic(data: bytes, needed_px: int, reserve: Reserve) -> Image.Image:
     _check_whole(data)
     image = pillow_heif.HeifImageFile(io.BytesIO(data))  # type: ignore[no-untyped-call]
     limits.check_pixels(*image.size, limits.MAX_SHRINKABLE_PIXELS)
     image.draft(None, (needed_px, needed_px))  # a thumbnail decodes a hundred times faster
     limits.check_pixels(*image.size)
-    bytes_per_pixel = 10 if image.info["bit_depth"] <= 8 else 20
-    return limits.Opened(image, bytes_per_pixel * image.width * image.height)
+    reserve((10 if image.info["bit_depth"] <= 8 else 20) * image.width * image.height)
+    return image
 
 
-def open_avif(data: bytes, _needed_px: int) -> limits.Opened:
+def open_avif(data: bytes, _needed_px: int, reserve: Reserve) -> Image.Image:
     try:
-        image = _Avif(io.BytesIO(data))
+        image = AvifImageFile(io.BytesIO(data))
     except (SyntaxError, ValueError):
         # Broken EXIF fails the whole file. Its orientation is stored elsewhere.
-        image = _Avif(io.BytesIO(data.replace(_EXIF_ITEM, _UNKNOWN_ITEM, 1)))
+        image = AvifImageFile(io.BytesIO(data.replace(_EXIF_ITEM, _UNKNOWN_ITEM, 1)))
     limits.check_pixels(*image.size)
-    return limits.Opened(image, 14 * image.width * image.height)
-
-
-class _Avif(AvifImagePlugin.AvifImageFile):
-    def load_prepare(self) -> None:
-        del self._decoder  # it has handed over the pixels, and holds two more copies
-        super().load_prepare()
+    reserve(14 * image.width * image.height)
+    return image
 
 
 def _check_whole(data: bytes) -> None:

@@ -1,193 +1,108 @@
-"""Open a JPEG (ITU-T T.81), giving Pillow only the segments that decide its pixels.
+"""Open a JPEG (ITU-T T.81), mended where Pillow would get it wrong.
 
-Pillow fails on broken metadata, takes any number of segments, and fills the rest of a picture
-with grey when its data stops at a marker.
+Pillow fails on broken metadata, so it is given only the segments that decide the pixels. It also
+fills the rest of a picture with grey when the data stops at a marker, which here is an error.
 """
 
 import io
-import math
 import re
 import struct
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import NamedTuple
 
+from PIL import Image
 from PIL.JpegImagePlugin import JpegImageFile
 
-from leafcheck.errors import NotAnImageError, PhotoTooLargeError
+from leafcheck.errors import NotAnImageError
 from leafcheck.images import limits
-from leafcheck.images.vips import vips
+from leafcheck.images.helper import Reserve
 
-_START_OF_IMAGE, _END_OF_IMAGE = b"\xff\xd8", b"\xff\xd9"
-_HUFFMAN_SEQUENTIAL, _PROGRESSIVE, _ARITHMETIC = (0xC0, 0xC1), 0xC2, (0xC9, 0xCA)
-_FRAMES = (*_HUFFMAN_SEQUENTIAL, _PROGRESSIVE, *_ARITHMETIC)
-_OTHER_FRAMES = (0xC3, 0xC5, 0xC6, 0xC7, 0xCB, 0xCD, 0xCE, 0xCF)  # lossless and hierarchical
-_TABLES, _SCAN, _END = (0xC4, 0xCC, 0xDB, 0xDD), 0xDA, 0xD9
-_NEEDED = (*_FRAMES, *_TABLES, _SCAN)
-# These two say which colour space the samples are in.
-_COLOUR_SPACES = re.compile(rb"\xff\xe0..JFIF\0.{9}|\xff\xee..Adobe.{7}", re.DOTALL)
-_METADATA = {
-    "exif": b"Exif\0\0",
-    "xmp": b"http://ns.adobe.com/xap/1.0/\0",
-    "icc_profile": b"ICC_PROFILE\0",
-}
-
+_START, _SCAN, _END = b"\xff\xd8", b"\xff\xda", b"\xff\xd9"
 _MARKER = re.compile(rb"\xff[^\x00\x01\xd0-\xd7\xff]")  # restart markers are part of a scan
-_SEARCH_BYTES = 2**17  # a search holds the GIL
-_MAX_SEGMENTS = 4096
-_MAX_HEADER_BYTES = 2**14  # without metadata
-# Encoders write about ten. Each is a pass over the whole picture, however few bytes it has.
-_MAX_SCANS = 100
+_FRAME = re.compile(rb"\xff[\xc0-\xc3\xc5-\xc7\xc9-\xcb\xcd-\xcf]")
+_LOSSY_8_BIT_FRAME = re.compile(rb"\xff[\xc0-\xc2\xc9\xca]..\x08", re.DOTALL)
+_BASELINE_FRAMES = (b"\xff\xc0", b"\xff\xc1")
+# Of the application segments and comments, only those that say what the colours are.
+_NEEDED = re.compile(
+    rb"\xff(?:[\xc0-\xdf]|\xe0..JFIF\0.{9}|\xee..Adobe.{7}|\xe2..ICC_PROFILE\0..)", re.DOTALL
+)
+_METADATA = {"exif": b"Exif\0\0", "xmp": b"http://ns.adobe.com/xap/1.0/\0"}
 _READ_AHEAD = bytes(8)  # libjpeg reads this far past the last block's code
-# JPEG shrinks while decoding. Leaving half again as many pixels keeps the final resize faithful.
-_HEADROOM = 1.5
+_NOISE = bytes(range(255)) * 16  # with no marker in it
 
 
-class _Scan(NamedTuple):
-    channels: bytes
-    first: int
-    last: int
-    """The range of coefficients that it brings. Coefficient 0 is a block's mean."""
-    missing_bits: int
-
-    @staticmethod
-    def of(header: bytes) -> "_Scan":
-        return _Scan(header[1:-3:2], header[-3], header[-2], header[-1] & 0xF)
+class _Segment(NamedTuple):
+    content: bytes
+    """With its marker and length."""
+    end: int
 
 
-@dataclass
-class _Parts:
-    """The file up to its end marker, or as far as it goes."""
+def open_jpeg(data: bytes, needed_px: int, reserve: Reserve) -> Image.Image:
+    segments, header = _segments(data), []
+    while not (first_scan := next(segments)).content.startswith(_SCAN):
+        header.append(first_scan.content)
+    frame = next(filter(_FRAME.match, header))
+    if not _LOSSY_8_BIT_FRAME.match(frame):
+        raise NotAnImageError("is a lossless or 12-bit JPEG, which isn't supported")
+    height, width, channels = struct.unpack_from(">HHB", frame, 5)
+    head = b"".join([_START, *filter(_NEEDED.match, header), first_scan.content])
 
-    kind: int = 0
-    size: tuple[int, int] = (0, 0)
-    samples: dict[int, int] = field(default_factory=dict)  # each channel's relative share
-    kept: list[tuple[bytes | memoryview, _Scan | None]] = field(default_factory=list)
-    scans: list[_Scan] = field(default_factory=list)
-    metadata: dict[str, list[bytes]] = field(default_factory=dict)
-    header_bytes: int = 0
-    has_end: bool = False
-
-    def add(self, segment: bytes) -> None:
-        marker, content = segment[1], segment[4:]
-        if marker in _OTHER_FRAMES or (marker in _FRAMES and content[0] != 8):
-            raise NotAnImageError("is a lossless or 12-bit JPEG, which isn't supported")
-        if marker in _FRAMES and not self.scans:
-            height, width = struct.unpack_from(">HH", content, 1)
-            self.kind, self.size = marker, (width, height)
-            channels = struct.iter_unpack("BBx", content[6:])
-            self.samples = {name: (both >> 4) * (both & 0xF) for name, both in channels}
-        if marker in _NEEDED or _COLOUR_SPACES.match(segment):
-            # JFIF's segment may go on to hold a thumbnail.
-            kept = (
-                segment if marker in _NEEDED else segment[:2] + b"\0\x10" + content[:14].ljust(14)
-            )
-            self.kept.append((kept, None))
-            self.header_bytes += 0 if self.scans else len(kept)
-        else:
-            for name, prefix in _METADATA.items():
-                if content.startswith(prefix):
-                    self.metadata.setdefault(name, []).append(content[len(prefix) :])
-        if marker == _SCAN:
-            self.scans.append(_Scan.of(content))
-
-    @property
-    def streams(self) -> bool:
-        """Otherwise, libjpeg holds every coefficient until the last scan."""
-        return self.kind in _HUFFMAN_SEQUENTIAL and len(self.scans[0].channels) == len(self.samples)
-
-    @property
-    def is_surely_whole(self) -> bool:
-        final = (scan for scan in self.scans if scan.last == 63 and not scan.missing_bits)
-        return self.has_end and sum(len(scan.channels) for scan in final) >= len(self.samples)
-
-    def check_pixels(self) -> None:
-        limit = limits.MAX_SHRINKABLE_PIXELS if self.streams else limits.MAX_PIXELS
-        limits.check_pixels(*self.size, limit)
-
-    def joined(self, *, for_an_eighth: bool = False) -> bytes:
-        """At an eighth, a full-size channel's pixel is a block's mean, so its detail is skipped."""
-        full_size = max(self.samples.values())
-        pieces = (
-            piece
-            for piece, scan in self.kept
-            if not (
-                for_an_eighth
-                and scan
-                and scan.first
-                and self.samples[scan.channels[0]] == full_size
-            )
-        )
+    if frame.startswith(_BASELINE_FRAMES) and first_scan.content[4] == channels:
+        limits.check_pixels(width, height, limits.MAX_SHRINKABLE_PIXELS)
+        scan = memoryview(data)[first_scan.end : _end_of_last(first_scan, data)]
         # With no marker to stop at, libjpeg says so when it runs out of data before the last row.
-        return b"".join([_START_OF_IMAGE, *pieces, _READ_AHEAD if self.streams else _END_OF_IMAGE])
-
-
-def check_start(data: bytes) -> None:
-    """Raises EOFError or IndexError while the header is still to come."""
-    _split(data, header_only=True).check_pixels()
-
-
-def open_jpeg(data: bytes, needed_px: int) -> limits.Opened:
-    parts, least_px = _split(data), round(needed_px * _HEADROOM)
-    parts.check_pixels()
-    stream = parts.joined(
-        for_an_eighth=parts.kind == _PROGRESSIVE and min(parts.size) >= 8 * least_px
-    )
-    image = JpegImageFile(io.BytesIO(stream))
-    image.decodermaxblock = len(stream)
-    image.draft(None, (least_px, least_px))
-    for name, pieces in parts.metadata.items():
-        image.info[name] = _whole_profile(pieces) if name == "icc_profile" else pieces[0]
-
-    memory_bytes = len(data) + 4 * image.width * image.height
-    if parts.streams:
-        return limits.Opened(image, memory_bytes)
-    shares = parts.samples.values()
-    memory_bytes += 2 * math.prod(parts.size) * sum(shares) // max(shares)
-    if memory_bytes > limits.MAX_DECODING_BYTES:
-        raise limits.too_costly()
-    return limits.Opened(
-        image, memory_bytes, None if parts.is_surely_whole else partial(_check_scans, parts)
-    )
-
-
-def _split(data: bytes, *, header_only: bool = False) -> _Parts:
-    parts, at = _Parts(), _next_marker(data, len(_START_OF_IMAGE))
-    for _ in range(_MAX_SEGMENTS):
-        if at == len(data) or data[at + 1] == _END:
-            parts.has_end = at < len(data)
-            return parts
-        marker, end = data[at + 1], at + 2 + int.from_bytes(data[at + 2 : at + 4])
-        if end > len(data):
+        image = _drafted(head, scan, _READ_AHEAD, needed_px)
+        reserve(4 * image.width * image.height)
+    else:
+        limits.check_pixels(width, height)
+        headers = [first_scan, *(one for one in segments if one.content.startswith(_SCAN))]
+        end = _end_of_last(headers[-1], data)
+        ending_in = partial(_drafted, head, memoryview(data)[first_scan.end : end])
+        image = ending_in(_END, needed_px)
+        # libjpeg holds every coefficient until the last scan.
+        reserve((2 * channels + 2) * width * height + 4 * image.width * image.height)
+        signs_of_a_whole_file = data.startswith(_END, end), _finished_channels(headers) >= channels
+        if not any(signs_of_a_whole_file) or (
+            not all(signs_of_a_whole_file) and _reads_on(ending_in, min(width, height))
+        ):
             raise EOFError
-        parts.add(data[at:end])
-        if len(parts.scans) > _MAX_SCANS or parts.header_bytes > _MAX_HEADER_BYTES:
-            break
-        if header_only and parts.scans:
-            return parts
-        at = _next_marker(data, end)
-        if marker == _SCAN:
-            # An interrupted copy often ends in zeros, which would decode as noise.
-            stop = at if at < len(data) else len(data.rstrip(b"\0"))
-            parts.kept.append((memoryview(data)[end:stop], parts.scans[-1]))
-            if parts.streams:
-                return parts
-    raise PhotoTooLargeError("has far more JPEG scans or segments than any photo needs")
+
+    for name, prefix in _METADATA.items():
+        if found := next((one for one in header if one.startswith(prefix, 4)), None):
+            image.info[name] = found[4 + len(prefix) :]
+    return image
 
 
-def _next_marker(data: bytes, start: int) -> int:
-    for at in range(start, len(data), _SEARCH_BYTES):
-        if found := _MARKER.search(data, at, at + _SEARCH_BYTES + 1):
-            return found.start()
-    return len(data)
+def _segments(data: bytes) -> Iterator[_Segment]:
+    at = len(_START)
+    while (marker := _MARKER.search(data, at)) and marker[0] != _END:
+        at = marker.end() + int.from_bytes(data[marker.end() : marker.end() + 2])
+        yield _Segment(data[marker.start() : at], at)
 
 
-def _whole_profile(pieces: list[bytes]) -> bytes:
-    """Each piece starts with its number, and how many there are."""
-    is_whole = int.from_bytes(pieces[0][1:2]) == len(pieces)
-    return b"".join(piece[2:] for piece in sorted(pieces)) if is_whole else b""
+def _end_of_last(scan: _Segment, data: bytes) -> int:
+    if data.endswith(_END):  # as most do; a search would add a tenth to the time
+        return len(data) - len(_END)
+    marker = _MARKER.search(data, scan.end)
+    # An interrupted copy often ends in zeros, which would decode as noise.
+    return marker.start() if marker else len(data.rstrip(b"\0"))
 
 
-def _check_scans(parts: _Parts) -> None:
-    """libjpeg only warns when one of several scans is cut short. libvips passes that on."""
-    vips().Image.jpegload_buffer(parts.joined(), shrink=8, fail_on="warning").avg()
+def _finished_channels(scans: list[_Segment]) -> int:
+    """How many have had a scan that brings the last bit of their last coefficient."""
+    return sum(scan[4] for scan, _ in scans if scan[-2] == 63 and not scan[-1] & 0xF)
+
+
+def _reads_on(ending_in: Callable[[bytes, int], Image.Image], short_side_px: int) -> bool:
+    """Whether the picture depends on what follows its data, as it does if that was cut short."""
+    half_px = max(1, short_side_px // 2)
+    plain, noisy = (hash(ending_in(tail, half_px).tobytes()) for tail in (_END, _NOISE + _END))
+    return plain != noisy
+
+
+def _drafted(head: bytes, scans: memoryview, ending: bytes, needed_px: int) -> Image.Image:
+    """It shrinks as it is decoded, by as much as leaves `needed_px` on its short side."""
+    image = JpegImageFile(io.BytesIO(b"".join([head, scans, ending])))
+    image.draft(None, (needed_px, needed_px))
+    return image

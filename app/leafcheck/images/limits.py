@@ -1,29 +1,15 @@
 """How large a photo may be. docs/api.md states these."""
 
-from collections.abc import Callable
-from typing import NamedTuple
-
-from PIL import Image
-
 from leafcheck.errors import PhotoTooLargeError
 
 MB = 2**20
 MAX_PHOTO_BYTES = 64 * MB
 MAX_PIXELS = 65_000_000  # a "64 MP" phone makes 9280 × 6944
 MAX_SHRINKABLE_PIXELS = 205_000_000  # a "200 MP" phone makes 16384 × 12288
+MAX_WEBP_PIXELS = 25_000_000  # as many as fit in MAX_DECODING_BYTES
 # Pillow keeps a pointer for each row, so a sliver of an image can cost more than its pixels.
 MAX_SIDE_PX = 65_535
 MAX_DECODING_BYTES = 448 * MB
-
-
-class Opened(NamedTuple):
-    """A photo that is within the limits, in the cheapest form that has enough pixels."""
-
-    image: Image.Image
-    memory_bytes: int
-    """About the most that loading it will take."""
-    check: Callable[[], None] | None = None
-    """A search for damage that loading would miss. It takes as much memory."""
 
 
 def check_byte_count(count: int) -> None:

@@ -27,7 +27,7 @@ def load_calibration(model: Model, folder: Path, override: Path | None) -> Calib
 
 
 def _check_belongs(params: CalibrationParams, model: Model, path: Path) -> None:
-    if params.model_fingerprint not in (None, model.fingerprint, model.release_1_fingerprint):
+    if params.model_fingerprint not in (None, model.fingerprint, model.graph_only_fingerprint):
         raise ModelError(
             f"{path} was fitted for another model, or for other labels or preprocessing "
             f"(its modelFingerprint is {params.model_fingerprint}; this model's is "

@@ -24,7 +24,7 @@ def fingerprints(
     *,
     gives_probabilities: bool,
 ) -> tuple[str, str]:
-    """With the weights that are in other files, and without, as release 1 made it."""
+    """With the weights that are in other files, and without, as version 0.1 made it."""
     graph, framing = path.read_bytes(), manifest.framing()
     digest = hashlib.sha256(graph)
     indices = [_FAMILIAR_INDEX.get(info.class_name, -1) for info in listed]
@@ -32,7 +32,7 @@ def fingerprints(
     digest.update(np.array([*indices, *preprocessing, gives_probabilities], "<f8").tobytes())
     digest.update(" ".join([manifest.layout, *manifest.signals]).encode())
 
-    # Each of these is empty for a folder that release 1 could open.
+    # Each of these is empty for a folder that version 0.1 could open.
     choices = manifest.model_dump(
         include={"channels", "crop", "interpolation", "squash"}, exclude_defaults=True
     )

@@ -74,10 +74,8 @@ def read_wordings(classes: Classes, folder: Path) -> dict[str, Wording]:
     shared = [Path(__file__).with_name(_FILE_NAME), folder / _FILE_NAME]
     entries = [pair for path in shared if path.exists() for pair in _read(path, classes)]
     own = {path.suffixes[0][1:]: _read(path, classes) for path in folder.glob("guide.*.json")}
-    return {
-        code: _wording(classes, entries + further)
-        for code, further in ({EVERY_LANGUAGE: []} | own).items()
-    }
+    own.setdefault(EVERY_LANGUAGE, [])
+    return {code: _wording(classes, entries + further) for code, further in own.items()}
 
 
 def _wording(classes: Classes, entries: list[tuple[ClassInfo, _Entry]]) -> Wording:

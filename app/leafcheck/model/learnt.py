@@ -62,7 +62,7 @@ class LearntModel(Model):
         base_params = calibration.load_calibration(self, folder / BASE_FOLDER, None)
         self.base_fingerprint = self.fingerprint
         with read_arrays(folder / FILE_NAME, self.fingerprint) as arrays:
-            self.fingerprint = self.release_1_fingerprint = _fingerprint(self.fingerprint, arrays)
+            self.fingerprint = self.graph_only_fingerprint = _fingerprint(self.fingerprint, arrays)
             added, order = arrays.pop("added").tolist(), list(arrays.pop("order", USUAL_ORDER))
             farm = Farm(**{name: _field(one) for name, one in arrays.items()}) if arrays else None
             self.learnt = Learnt(Baseline(self.classes, base_params, added, order), added, farm)

@@ -55,7 +55,7 @@ class Model:
         first, *others = (output.name for output in self._session.get_outputs())
         self._output_names = [first, *(name for name in others if name in _OPTIONAL_OUTPUTS)]
         self._gives_probabilities = self._probe()
-        self.fingerprint, self.release_1_fingerprint = fingerprints(
+        self.fingerprint, self.graph_only_fingerprint = fingerprints(
             path,
             self.manifest,
             listed,

@@ -4,7 +4,7 @@ import { groupBy } from "../shared/wording.js";
 import { newId } from "./batch.js";
 import { endsWith, fileName, finder, folderOf, rootOf, tidy } from "./paths.js";
 
-// A photo that release 1 stored has no checksum until it is added again.
+// A photo that version 0.1 stored has no checksum until it is added again.
 const nameAndSize = ({ path, size }) => `${fileName(tidy(path))}/${size}`;
 const contentOf = (photo) => photo.checksum ?? nameAndSize(photo);
 const contentsOf = (files) => new Set(files.flatMap((file) => [file.checksum, nameAndSize(file)]));
