@@ -52,10 +52,6 @@ def costly_requests() -> Iterator[tuple[str, bytes, int]]:
 
     get = b"GET /openapi.json HTTP/1.1\r\nHost: localhost\r\n"
     yield "A 64 MB header", get + b"A: " + b"x" * 64 * MB, 8
-    yield "Pipelined requests", (get + b"\r\n") * 100_000, 64
-    chunked = b"POST /identify HTTP/1.1\r\nContent-Type: image/jpeg\r\nTransfer-Encoding: chunked"
-    pieces = b"\r\n\r\n3\r\n\xff\xd8\xff\r\n" + b"1\r\nx\r\n" * MB + b"0\r\n\r\n"
-    yield "One-byte chunks", chunked + pieces, 32
     yield "A crowd of 3 MB uploads", upload(SMALL_JPEG.ljust(3 * MB, b"\0")), 800
 
 
@@ -104,9 +100,9 @@ def _large_photos() -> Iterator[tuple[str, bytes]]:
     flat = Image.new("RGB", (9280, 6944), "green")
     yield "64 MP progressive JPEG", saved(flat, "JPEG", progressive=True, subsampling=0)
     yield "64 MP TIFF", saved(flat, "TIFF", compression="tiff_lzw")
+    for name, options in {"24 MP WebP": {}, "24 MP lossless WebP": {"lossless": True}}.items():
+        yield name, saved(flat.crop((0, 0, 6000, 4000)), "WEBP", method=0, **options)
     flat = flat.crop((0, 0, 8160, 6144))
-    yield "50 MP WebP", saved(flat, "WEBP", method=0)
-    yield "50 MP lossless WebP", saved(flat, "WEBP", method=0, lossless=True)
     pillow_heif.register_heif_opener()
     yield "50 MP HEIC", saved(flat, "HEIF", tile_size=512, enc_params={"preset": "ultrafast"})
     yield "50 MP AVIF", (avif := saved(flat, "AVIF", speed=10))

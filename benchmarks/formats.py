@@ -1,4 +1,4 @@
-"""Each format's time from bytes to the model's pixels, beside plain Pillow's, in turns."""
+"""Each format's time from bytes to the model's pixels, beside Pillow's with `draft`, in turns."""
 
 import io
 import time
@@ -25,7 +25,7 @@ def compare(repeats: int = 7, only: str = "") -> None:
         if only in name:
             photo = make()
             ours = partial(decode, photo, _FRAMING)
-            plain = partial(plainly_decoded, photo, _FRAMING.width)
+            plain = partial(plainly_decoded, photo, _FRAMING.width, draft=True)
             turns = [(_ms(ours), _ms(plain)) for _ in range(repeats)]
             ours_ms, plain_ms = map(min, zip(*turns, strict=True))
             print(f"| {name} | {ours_ms:.1f} | {plain_ms:.1f} | {plain_ms / ours_ms:.2f}× |")

@@ -40,8 +40,10 @@ def photo_sets() -> dict[str, list[bytes]]:
         "640 px garden JPEG": [
             saved(Image.open(path).resize((640, 480)), "JPEG", quality=85) for path in garden
         ],
+        "416 px garden JPEG": [saved(Image.open(path), "JPEG", quality=85) for path in garden],
         "256 px JPEG": [saved(Image.open(path), "JPEG", quality=90) for path in small],
         "12 MP JPEG": [camera, *(saved(image, "JPEG", quality=92) for image in turned)],
+        "2 MP JPEG": [saved(image.resize((1600, 1200)), "JPEG", quality=85) for image in turned],
         "iPhone HEIC": [real_file("iphone-with-thumbnail.HEIC")],
         "12 MP progressive JPEG": [saved(turned[0], "JPEG", quality=92, progressive=True)],
         "HEIC, no thumbnail": [real_file("iphone-no-thumbnail.HEIC")],

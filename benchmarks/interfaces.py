@@ -1,11 +1,13 @@
 """Time everything that isn't a plain upload, on a usual input and a far larger one."""
 
 import base64
+import io
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -13,9 +15,11 @@ from pathlib import Path
 import httpx
 import numpy as np
 import typer
+from PIL import Image
 from playwright.sync_api import expect, sync_playwright
 
-from benchmarks.inputs import data_folder, photo_sets
+import leafcheck
+from benchmarks.inputs import data_folder, photo_sets, saved
 from benchmarks.servers import running
 
 cli = typer.Typer()
@@ -26,27 +30,39 @@ _COUNTS = (200, 2000)
 def requests() -> None:
     """Median ms, for one client."""
     sets = photo_sets()
-    with running("leafcheck") as server, httpx.Client(timeout=60) as client:
-        identify = partial(client.post, f"http://127.0.0.1:{server.port}/identify")
-        for kind in ("640 px garden JPEG", "12 MP JPEG"):
-            photo = sets[kind][0]
+    photos = {kind: sets[kind][0] for kind in ("640 px garden JPEG", "12 MP JPEG")}
+    large = Image.open(io.BytesIO(photos["12 MP JPEG"]))
+    photos["8:1 JPEG"] = saved(large.resize((4000, 500)), "JPEG", quality=92)
+    checker = leafcheck.load()
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        running("leafcheck", LEAFCHECK_FEEDBACK_DIR=folder) as server,
+        httpx.Client(base_url=f"http://127.0.0.1:{server.port}", timeout=60) as client,
+    ):
+        client.event_hooks = {"response": [httpx.Response.raise_for_status]}
+        identify = partial(client.post, "/identify")
+        feedback = partial(client.post, "/feedback", data={"label": "not_a_leaf"})
+        for kind, photo in photos.items():
             encoded, form = b'{"images": ["%s"]}' % base64.b64encode(photo), {"image": photo}
-            ways = {
+            ways: dict[str, Callable[[], object]] = {
                 "form": partial(identify, files=form),
                 "JSON": partial(identify, content=encoded, headers=_typed("application/json")),
                 "raw": partial(identify, content=photo, headers=_typed("image/jpeg")),
                 "symptomMap": partial(identify, files=form, params={"symptomMap": True}),
                 "preview": partial(identify, files=form, params={"preview": True}),
+                "feedback": partial(feedback, files=form),
+                "Python, bytes": partial(checker.identify, photo),
+                "Python, PIL image": partial(checker.identify, Image.open(io.BytesIO(photo))),
             }
             for way, send in ways.items():
-                print(f"{kind}, {way}: {_median_ms(send, 30):.1f} ms")
+                print(f"{kind}, {way}: {_median_ms(send, 15):.1f} ms")
 
         replies = [identify(files={"image": one}).json() for one in sets["640 px garden JPEG"][:20]]
         fields = ("verdict", "reasons", "diseaseProbability", "probabilities")
         frames = [{field: reply[field] for field in fields} for reply in replies]
         for count in _COUNTS:
-            url, body = f"http://127.0.0.1:{server.port}/series/score", frames * (count // 20)
-            request = client.build_request("POST", url, json={"frames": body})
+            body = {"frames": frames * (count // 20)}
+            request = client.build_request("POST", "/series/score", json=body)
             print(f"/series/score, {count}: {_median_ms(partial(client.send, request), 7):.0f} ms")
 
 
@@ -91,9 +107,8 @@ def _typed(media_type: str) -> dict[str, str]:
     return {"Content-Type": media_type}
 
 
-def _median_ms(send: Callable[[], httpx.Response], repeats: int) -> float:
-    seconds = [send().raise_for_status().elapsed.total_seconds() for _ in range(repeats)]
-    return 1000 * float(np.median(seconds))
+def _median_ms(work: Callable[[], object], repeats: int) -> float:
+    return 1000 * float(np.median(timeit.repeat(work, number=1, repeat=repeats)))
 
 
 def _farm(folder: Path, count: int) -> Path:

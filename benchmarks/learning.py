@@ -159,11 +159,11 @@ def _serving_time(model: Path) -> None:
     spent_s = np.zeros((len(photos), 2))
     for row, photo in enumerate(photos):
         for column, pipeline in enumerate(pipelines):
-            started = time.process_time()
+            started = time.perf_counter()
             pipeline.diagnose([pipeline.observe("", photo)])
-            spent_s[row, column] = time.process_time() - started
+            spent_s[row, column] = time.perf_counter() - started
     before, after = 1000 * np.median(spent_s, axis=0)
-    print(f"CPU ms a photo: {before:.2f}, and {after:.2f} after learning {len(rows)} photos")
+    print(f"Milliseconds a photo: {before:.2f}, and {after:.2f} after learning {len(rows)} photos")
 
 
 if __name__ == "__main__":

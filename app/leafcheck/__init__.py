@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-from leafcheck.errors import InputError, LeafcheckError, ModelError, PhotoError
+from leafcheck.errors import InputError, LeafcheckError, ModelError, PhotoError, UnavailableError
 
 # onnxruntime reads this as it is imported. Otherwise it keeps a device id under the user's home,
 # and sends events to Microsoft.
@@ -19,6 +19,7 @@ __all__ = [
     "LeafcheckError",
     "ModelError",
     "PhotoError",
+    "UnavailableError",
     "calibrate",
     "create_app",
     "fit_calibration",

@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import re
 import signal
 import sys
 import threading
@@ -16,6 +17,8 @@ if sys.platform == "linux":
 # glibc keeps freed memory for the thread that freed it, so the peaks of unlike jobs would add up.
 _glibc = ctypes.CDLL(None) if platform.libc_ver()[0] == "glibc" else None
 _TRIM_THRESHOLD, _MMAP_THRESHOLD = -1, -3  # from malloc.h
+_MADV_COLLAPSE = 25  # from mman.h
+_UNNAMED_MEMORY = re.compile(rb"(?m)^(\w+)-(\w+) rw-p \S+ \S+ 0 *(?:\[heap\])?$")
 _TRIM_EVERY_BYTES = 128 * 2**20
 _USUAL_STACK_BYTES = 8 * 2**20
 _untrimmed_bytes = 0
@@ -35,6 +38,17 @@ def note_freed(size_bytes: int) -> None:
     if _glibc and _untrimmed_bytes >= _TRIM_EVERY_BYTES:
         _untrimmed_bytes = 0
         _glibc.malloc_trim(0)
+
+
+def use_large_pages() -> None:
+    """For all that is loaded now, since the model reads every weight for every photo.
+
+    Linux does it from 6.1, and may refuse, which does no harm.
+    """
+    if _glibc:
+        for start, end in _UNNAMED_MEMORY.findall(Path("/proc/self/maps").read_bytes()):
+            address, size = int(start, 16), int(end, 16) - int(start, 16)
+            _glibc.madvise(ctypes.c_void_p(address), ctypes.c_size_t(size), _MADV_COLLAPSE)
 
 
 class MemoryBudget:

@@ -11,7 +11,7 @@ import uvicorn
 from leafcheck.api.connection import MAX_CONNECTIONS, Connection
 from leafcheck.api.factory import create_app
 from leafcheck.api.service import Service
-from leafcheck.memory import keep_blocks_up_to
+from leafcheck.memory import keep_blocks_up_to, use_large_pages
 
 
 class _JsonFormatter(logging.Formatter):
@@ -60,6 +60,7 @@ def serve(**options: object) -> None:
     )
     # A full collection would otherwise walk every imported module, and stall the loop.
     gc.freeze()
+    use_large_pages()
     # Once it has stopped, uvicorn raises the signal again, which would make the exit status 143.
     signal.signal(signal.SIGTERM, lambda *_: None)
     server = uvicorn.Server(config)

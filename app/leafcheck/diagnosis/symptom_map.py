@@ -26,4 +26,4 @@ def symptom_map_of(scores: Floats, box: tuple[float, float, float, float]) -> Sy
 
 def _places(start: float, end: float, count: int) -> Floats:
     """One edge, each cell's centre, and the other edge."""
-    return np.interp([0, *np.arange(0.5, count), count], [0, count], [start, end])
+    return np.array([start, *np.linspace(start, end, 2 * count + 1)[1::2], end])
