@@ -75,6 +75,7 @@ def test_missing_and_malformed(server):
     )
     assert problem(server.post("/identify", *[PICTURE] * 7)) == (422, "too_many_photos")
     assert problem(server.post("/series", *[PICTURE] * 65)) == (422, "too_many_photos")
+    assert problem(server.post("/series", *[PICTURE] * 300)) == (422, "too_many_photos")
     assert problem(server.client.get("/identify")) == (405, "method_not_allowed")
     assert problem(server.client.get("/nowhere")) == (404, "not_found")
 

@@ -18,10 +18,13 @@ class Upload:
     size_bytes: int = 0
     pieces: list[bytes] = field(default_factory=list)
 
+    def check_size(self, size_bytes: int) -> None:
+        with naming_photo(self.filename, self.index):
+            check_byte_count(size_bytes)
+
     def write(self, piece: bytes) -> None:
         self.size_bytes += len(piece)
-        with naming_photo(self.filename, self.index):
-            check_byte_count(self.size_bytes)
+        self.check_size(self.size_bytes)
         self.pieces.append(piece)
 
     def take(self) -> bytes:
