@@ -263,6 +263,13 @@ def test_a_persons_label_counts_in_full(label, onset_index, indices, disease):
         assert (found.model_confidence, found.needs_review) == (pytest.approx(1), False)
 
 
+def test_a_weed_that_a_person_named_is_no_onset_and_no_recovery():
+    well, sick, weed = frame(HEALTHY), frame(BLIGHT), {4: "other_plant"}
+    assert folder([well] * 4 + [sick], labels=weed).findings.onset is None
+    found = folder([well, well, sick, sick, well, sick], labels=weed).findings
+    assert (found.onset.index, found.recovery, found.relapse) == (2, None, None)
+
+
 def test_one_photo_that_a_person_calls_diseased_is_an_onset():
     found = folder([frame(HEALTHY)] * 60, labels={20: "Tomato___Leaf_Mold"}).findings
     assert (found.onset.index, found.recovery) == (20, 21)

@@ -55,6 +55,9 @@ def find_course(sightings: Sequence[Sighting], params: CalibrationParams) -> Cou
 def _evidence(sightings: Sequence[Sighting]) -> list[int]:
     """The photos that say something about the plant's health."""
     usable = [index for index, one in enumerate(sightings) if UNUSABLE.isdisjoint(one.reasons)]
+    # A person has said that these show another plant, unless the whole series is of that one.
+    strays = {index for index in usable if sightings[index].is_checked and sightings[index].reasons}
+    usable = [index for index in usable if index not in strays] or usable
 
     def is_foreign(index: int) -> bool:
         return sightings[index].is_refused and not sightings[index].looks_sick
