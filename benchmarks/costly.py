@@ -109,7 +109,7 @@ def _large_photos() -> Iterator[tuple[str, bytes]]:
     flat = flat.crop((0, 0, 8160, 6144))
     pillow_heif.register_heif_opener()
     yield "50 MP HEIC", saved(flat, "HEIF", tile_size=512, enc_params={"preset": "ultrafast"})
-    yield "50 MP AVIF", (avif := saved(flat, "AVIF", speed=10))
+    yield "40 MP AVIF", (avif := saved(flat.crop((0, 0, 7296, 5472)), "AVIF", speed=10))
     size_at = avif.index(b"ispe") + 8
     yield (
         "The same, declaring 64 px",

@@ -83,10 +83,10 @@ def restart_if_stacks_are_large() -> None:
 
 
 class Allowance:
-    """What this process may take beyond what it has now. Only Linux enforces it."""
+    """What this process may take beyond what it holds between jobs. Only Linux enforces it."""
 
     def __init__(self) -> None:
-        self._resident_bytes, self._data_bytes = _resident_and_data_bytes()
+        self._first_bytes = self._idle_bytes = _data_bytes()
         if sys.platform == "linux":
             resource.setrlimit(resource.RLIMIT_CORE, (0, 0))  # a dump would hold an upload
 
@@ -94,21 +94,18 @@ class Allowance:
         """Past the bytes, allocations fail. Past the time, the process ends."""
         if sys.platform == "linux":
             _, hard = resource.getrlimit(resource.RLIMIT_DATA)
-            soft = self._data_bytes + size_bytes
+            soft = self._idle_bytes + size_bytes
             soft = soft if hard == resource.RLIM_INFINITY else min(soft, hard)
             resource.setrlimit(resource.RLIMIT_DATA, (soft, hard))
             signal.setitimer(signal.ITIMER_PROF, cpu_s)
 
     def holds_over(self, size_bytes: int) -> bool:
-        """Even after handing back what it can."""
-        if _resident_and_data_bytes()[0] - self._resident_bytes <= size_bytes:
-            return False
-        note_freed(_TRIM_EVERY_BYTES)
-        return _resident_and_data_bytes()[0] - self._resident_bytes > size_bytes
+        """Asked between jobs: whether it has grown by this much."""
+        self._idle_bytes = _data_bytes()
+        return self._idle_bytes - self._first_bytes > size_bytes
 
 
-def _resident_and_data_bytes() -> tuple[int, int]:
+def _data_bytes() -> int:
     if sys.platform != "linux":
-        return 0, 0
-    pages = Path("/proc/self/statm").read_bytes().split()
-    return int(pages[1]) * resource.getpagesize(), int(pages[5]) * resource.getpagesize()
+        return 0
+    return int(Path("/proc/self/statm").read_bytes().split()[5]) * resource.getpagesize()

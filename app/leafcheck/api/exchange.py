@@ -80,15 +80,15 @@ class _Exchange:
         self._body_pending = (
             "transfer-encoding" in headers or headers.get("content-length", "0") != "0"
         )
-        self._reply_open = False
+        self._has_read = self._reply_open = False
 
     async def receive(self) -> Message:
-        message = await self._receive()
-        self._body_pending = message.get("more_body", False)
-        if self._body_pending:
-            # One upload advances on each turn of the loop, so that a burst can't stall the probes.
+        # One upload advances on each turn of the loop, so that a burst can't stall the probes.
+        if self._body_pending and self._has_read:
             async with self._turn:
                 await asyncio.sleep(0)
+        message = await self._receive()
+        self._body_pending, self._has_read = message.get("more_body", False), True
         return message
 
     async def send(self, message: Message) -> None:

@@ -27,7 +27,7 @@ _SMALL_BYTES = 16 * limits.MB  # not worth asking for
 _SPARE_BYTES, _FILE_COPIES, _MARGIN = 96 * limits.MB, 3, 1.5
 # Ten times what a slow core needs.
 _OPENING_S, _DECODING_S, _DECODED_BYTES_PER_S = 1, 3, 25 * limits.MB
-_MOST_KEPT_BYTES = 64 * limits.MB
+_MOST_KEPT_BYTES = 96 * limits.MB
 
 
 class Answer(NamedTuple):
