@@ -41,6 +41,7 @@ def test_an_offer_of_http_2_is_declined(server, program, tmp_path):
         command = [program("curl"), "-sS", "--noproxy", "*", "--http2", "-F", "image=@leaf.jpg"]
         result = subprocess.run([*command, *framing, *twice], cwd=tmp_path, capture_output=True)
         assert result.stdout.count(b'"inferenceTimeMs"') == 2
+    assert "WebSocket" not in server.log.read_text()
 
 
 @pytest.mark.parametrize(

@@ -35,6 +35,10 @@ def serve(**options: object) -> None:
     logging.captureWarnings(True)
     for quotes_uploads in ("python_multipart", "PIL"):
         logging.getLogger(quotes_uploads).setLevel(logging.CRITICAL)
+    # Java's client offers HTTP/2 with every request, and each offer would get two warnings.
+    logging.getLogger("uvicorn.error").addFilter(
+        lambda record: not record.getMessage().startswith(("Unsupported upgr", "No supported Web"))
+    )
 
     keep_blocks_up_to(8 * 2**20)  # a usual upload
     app = create_app(**options)

@@ -58,6 +58,8 @@ def serve() -> None:
             result, error = None, raised.without_traceback()
         except MemoryError:
             result, error = None, limits.too_costly()
+        except Exception as raised:  # its message may quote the file
+            result, error = None, LeafcheckError(f"Reading a file raised {type(raised).__name__}.")
         send(Answer(result, error, allowance.holds_over(_MOST_KEPT_BYTES)), outgoing)
 
 
