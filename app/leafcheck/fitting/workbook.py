@@ -31,7 +31,9 @@ def read_sheets(data: bytes, name: str, most_rows: int) -> list[Sheet]:
         if unpacked > (largest := _UNPACKED_BYTES_A_ROW * most_rows):
             raise ValueError(f"it unpacks to over {largest / 1e6:g} MB")
         return list(_sheets(data, most_rows))
-    except Exception as error:  # a damaged workbook raises whatever its parsers do
+    except KeyboardInterrupt:
+        raise
+    except BaseException as error:  # whatever its parsers raise, and a Rust panic is no Exception
         raise InputError(f"{name} can't be read as an Excel workbook: {error}.") from error
 
 
