@@ -1,6 +1,5 @@
 """How far the answers that people act on can be trusted, with and without the plant's name."""
 
-import tomllib
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,7 +22,6 @@ from leafcheck.settings import Settings
 from leafcheck.taxonomy.classes import class_named
 from leafcheck.taxonomy.labels import ClassInfo
 
-_RECIPE = Path(__file__).parent.parent / "training" / "recipe.toml"
 _REFUSALS = {Reason.NOT_A_LEAF, Reason.UNFAMILIAR_PLANT, Reason.PLANT_MISMATCH}
 
 
@@ -34,11 +32,10 @@ class Leaf:
     seen: Observation
 
 
-def measure(split: str = "test", model: Path = SHIPPED_MODEL, without: str = "") -> None:
-    """`--without` leaves a source out."""
+def measure(split: str = "test", model: Path = SHIPPED_MODEL) -> None:
     workers = Workers(Settings(model=model))
     pipeline, classes = workers.pipeline, workers.pipeline.classes
-    rows = [row for row in photo_rows() if row["split"] == split and row["source"] != without]
+    rows = [row for row in photo_rows() if row["split"] == split]
     results = workers.observe_files(data_folder() / row["path"] for row in rows)
     leaves = [
         Leaf(row["source"], class_named(row["detail"] or row["label"], classes), seen)
@@ -49,8 +46,7 @@ def measure(split: str = "test", model: Path = SHIPPED_MODEL, without: str = "")
 
 
 def report(pipeline: Pipeline, leaves: Sequence[Leaf]) -> None:
-    shares = tomllib.loads(_RECIPE.read_text("utf-8"))["sources"]
-    trained = {name for name, source in shares.items() if source["share"]}
+    trained = {row["source"] for row in photo_rows() if row["split"] == "train"}
     sources = np.array([leaf.source for leaf in leaves])
     is_seen = np.isin(sources, list(trained))
     fair = [leaf for leaf in leaves if leaf.source == "plantdoc" or leaf.source not in trained]

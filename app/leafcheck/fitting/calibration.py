@@ -151,6 +151,6 @@ def _one_sided_note(side: str) -> str:
 
 
 _SCOPE_KEPT = (
-    f"The out-of-scope scores were kept: they need {_PARTS * MIN_PHOTOS_A_KIND} photos each of "
-    "not_a_leaf, other_plant and other_disease, beside healthy and sick leaves."
+    f"The out-of-scope scores were kept: each needs {_PARTS * MIN_PHOTOS_A_KIND} photos of its "
+    "own label (not_a_leaf, other_plant or other_disease), beside healthy and sick leaves."
 )

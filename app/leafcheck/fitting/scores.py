@@ -25,7 +25,7 @@ _SCOPE_SIGNALS = {
 }
 # Uploads of each such kind for every in-scope one. A calibration set holds far more of them, and
 # its own odds would make every ordinary answer underconfident.
-_OUT_OF_SCOPE_ODDS = 0.04
+_OUT_OF_SCOPE_ODDS = 0.1
 
 
 def fit_temperature(known: Dataset, params: CalibrationParams) -> float:
@@ -44,20 +44,27 @@ def fit_temperature(known: Dataset, params: CalibrationParams) -> float:
 
 
 def fit_signal_weights(data: Dataset, params: CalibrationParams) -> dict[str, Any]:
-    """New values for each score that has enough photos of every kind."""
+    """New values for each score that has enough photos. The others stay as they are."""
     fitted: dict[str, Any] = {}
     signals = with_derived_signals(data.logits, data.signals, data.classes)
     kinds = np.maximum(data.labels - len(data.classes) + 1, 0)
     counts = np.bincount(kinds, minlength=1 + len(_SCOPE_SIGNALS))
-    if counts.min() >= MIN_PHOTOS_A_KIND:
-        in_force = (params.scope_scores or ScopeScores()).in_order()
-        wanted = list(map(_weighed, in_force, _SCOPE_SIGNALS.values()))
-        shifts = np.log(_OUT_OF_SCOPE_ODDS * counts[0] / counts[1:])
-        scores = [
-            LinearScore(bias=round(score.bias + shift, 4), weights=score.weights)
-            for score, shift in zip(fit_logistic(signals, kinds, wanted), shifts, strict=True)
-        ]
-        fitted["scope_scores"] = ScopeScores(**dict(zip(_SCOPE_SIGNALS, scores, strict=True)))
+    enough = np.flatnonzero(counts >= MIN_PHOTOS_A_KIND)
+    if len(enough) > 1 and enough[0] == 0:
+        in_force, rows = params.scope_scores or ScopeScores(), np.isin(kinds, enough)
+        names = [list(_SCOPE_SIGNALS)[kind - 1] for kind in enough[1:]]
+        scores = fit_logistic(
+            {name: values[rows] for name, values in signals.items()},
+            np.searchsorted(enough, kinds[rows]),
+            [_weighed(getattr(in_force, name), _SCOPE_SIGNALS[name]) for name in names],
+        )
+        shifts = np.log(_OUT_OF_SCOPE_ODDS * counts[0] / counts[enough[1:]])
+        fitted["scope_scores"] = in_force.model_copy(
+            update={
+                name: LinearScore(bias=round(score.bias + shift, 4), weights=score.weights)
+                for name, score, shift in zip(names, scores, shifts, strict=True)
+            }
+        )
     if params.disease_score and min(data.sick.sum(), data.healthy.sum()) >= MIN_PHOTOS_A_KIND:
         judged = data.sick | data.healthy
         (fitted["disease_score"],) = fit_logistic(
