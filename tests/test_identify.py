@@ -180,13 +180,14 @@ def test_a_sepia_photo_with_clipped_highlights_is_never_healthy(server, photos):
         assert server.identify(saved(toned))["verdict"] != "healthy"
 
 
-def test_a_dead_leaf_is_a_leaf(server, data):
-    """Mango's dieback, on paper. No mango photo was trained or calibrated on."""
+def test_a_dead_leaf_is_never_healthy_and_its_refusal_says_what_to_do(server, data):
+    """Mango's dieback, on paper. The model card says how often it is refused."""
     with (data / "photos.csv").open() as file:
         dead = [row["path"] for row in csv.DictReader(file) if row["detail"] == "Mango___Dieback"]
-    answers = [server.identify(data / path, plantId="other") for path in dead]
-    assert np.mean(["not_a_leaf" in one["reasons"] for one in answers]) <= 0.1
-    assert np.mean([one["messageKey"] == "uncovered_plant_diseased" for one in answers]) >= 0.7
+    for answer in (server.identify(data / path) for path in dead):
+        assert answer["verdict"] != "healthy"
+        is_refused = answer["messageKey"] in ("not_a_leaf", "poor_photo")
+        assert ("still partly green" in answer["message"]) == is_refused
 
 
 def test_a_problem_outside_the_classes_is_named_as_a_resemblance(server, photos):

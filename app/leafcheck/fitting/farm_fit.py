@@ -26,8 +26,9 @@ _RIDGE = 0.005
 _MOST = 0.9  # of the farm's photos: the rest may be odd, or wrongly labelled
 # A photo is far likelier to be the farm's than the counts of photos and examples suggest.
 _GATE_BIAS, _GATE_SHARPNESS = 3.0, 2.0
-# Of a class's own photos. Any more, and untaught problems pass for it far more often.
-_FAMILIAR_SHARE = 0.75
+# Of a class's own photos. Any more, and untaught problems pass for it far more often, which is
+# worst if the class is healthy.
+_FAMILIAR_SHARE, _FAMILIAR_SHARE_IF_HEALTHY = 0.85, 0.72
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,8 @@ class FarmFit:
         usual = np.full(len(self.classes.scored), np.inf)
         for label in np.unique(labels):
             usual[label] = np.median(near[labels == label])
-        extents: Floats = usual * np.quantile(near / usual[labels], _FAMILIAR_SHARE)
+        shares = np.where(self.classes.shows_health, _FAMILIAR_SHARE_IF_HEALTHY, _FAMILIAR_SHARE)
+        extents: Floats = usual * np.quantile(near / usual[labels], shares)
         return extents
 
     def _centres(self, rows: Integers) -> Integers:

@@ -33,6 +33,7 @@ _ANY_PLANT = _("Whatever the plant, the leaf looks diseased.")
 _RESEMBLES = _("Closest resemblance, not a diagnosis: {resemblance}.")
 _CLINIC = _("Show it to a local plant clinic or extension service.")
 _MORE_PHOTOS = _("Add close photos of other affected leaves.")
+_STILL_GREEN = _("If the leaf is dead and dry, choose one that is still partly green.")
 _NAME_PLANT = _("The plant is a guess from the photo: name it, if you know it.")
 _WORST_LEAF = _("If the plant seems unwell, photograph its worst leaf close up.")
 
@@ -40,10 +41,12 @@ SENTENCES = {
     Key.NOT_A_LEAF: (
         _("This doesn't look like a leaf."),
         _("Photograph one leaf so that it fills most of the frame."),
+        _STILL_GREEN,
     ),
     Key.POOR_PHOTO: (
         _("The photo is too blurred, dark, colourless or compressed to judge."),
         _("Retake it in daylight, in colour and with no filter. Hold still, and tap to focus."),
+        _STILL_GREEN,
     ),
     Key.PHOTOS_DISAGREE: (
         _("The photos seem to show different plants. Send each plant's photos separately."),
