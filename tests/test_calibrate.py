@@ -109,7 +109,7 @@ def sample(data, path, step):
 
 
 def test_the_after_figures_are_those_of_the_written_file(data, tmp_path, start_server):
-    table, out = sample(data, tmp_path / "labels.tsv", 4), tmp_path / "farm.json"
+    table, out = sample(data, tmp_path / "labels.tsv", 1), tmp_path / "farm.json"
     shipped = json.loads((SHIPPED_MODEL / "calibration.json").read_text())
     (tmp_path / "bold.json").write_text(json.dumps({"temperature": shipped["temperature"] / 4}))
     result = leafcheck("calibrate", table, "--out", out, "--calibration", tmp_path / "bold.json")

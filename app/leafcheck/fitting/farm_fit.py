@@ -28,7 +28,7 @@ _MOST = 0.9  # of the farm's photos: the rest may be odd, or wrongly labelled
 _GATE_BIAS, _GATE_SHARPNESS = 3.0, 2.0
 # Of a class's own photos. Any more, and untaught problems pass for it far more often, which is
 # worst if the class is healthy.
-_FAMILIAR_SHARE, _FAMILIAR_SHARE_IF_HEALTHY = 0.85, 0.72
+_FAMILIAR_SHARE, _FAMILIAR_SHARE_IF_HEALTHY = 0.8, 0.72
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,9 @@ export function symptomOverlay({ naturalWidth, naturalHeight }, { outlines }) {
   const path = new Path2D(outlines.map(traced).join(""));
   const canvas = html("canvas", { width, height, class: "symptoms", "aria-hidden": "true" });
   const pen = canvas.getContext("2d");
-  Object.assign(pen, { fillStyle: TINT, strokeStyle: LINE, lineWidth: LINE_PX, lineJoin: "round" });
-  pen.fill(path, "evenodd");
+  Object.assign(pen, { fillStyle: TINT, strokeStyle: LINE, lineWidth: 2 * LINE_PX });
+  pen.clip(path, "evenodd"); // the outer half of the line would make the area look larger
+  pen.fillRect(0, 0, width, height);
   pen.stroke(path);
   return canvas;
 }
