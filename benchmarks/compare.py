@@ -14,7 +14,7 @@ from benchmarks.mobilenet import write_mobilenet
 from benchmarks.servers import MOBILENET, SERVER_NAMES, Server, running
 from leafcheck.taxonomy.labels import PLANTVILLAGE
 
-_CLIENTS = {"640 px garden JPEG": (1, 4, 64), "12 MP JPEG": (1, 4)}  # the others get 4
+_CLIENTS = {"640 px garden JPEG": (64, 4, 2, 1), "12 MP JPEG": (4, 1)}  # the others get 4
 
 
 def compare(rounds: int = 3, seconds: float = 1) -> None:
@@ -25,7 +25,7 @@ def compare(rounds: int = 3, seconds: float = 1) -> None:
     _print_row(*["---"] * (2 + len(SERVER_NAMES)))
     with ExitStack() as stack:
         servers = [stack.enter_context(running(name)) for name in SERVER_NAMES]
-        memories = [stack.enter_context(watching(one.process, every_s=1)) for one in servers]
+        memories = [stack.enter_context(watching(one.process, every_s=2)) for one in servers]
         for kind, photos in photo_sets().items():
             requests = [upload(photo) for photo in photos]
             for server in servers:

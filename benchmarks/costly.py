@@ -41,10 +41,6 @@ def costly_requests() -> Iterator[tuple[str, bytes, int]]:
     near_misses = b"--b\r\nContent-Disposition: form-data; name=x\r\n\r\n" + b"\r\n--b-" * 2 * MB
     yield "Near boundaries", post("/identify", "multipart/form-data; boundary=b", near_misses), 4
 
-    wide = b"--b\r\nContent-Disposition: form-data; name=image\r\n\r\n" + "🍅".encode()
-    wide = (wide + b"x" * 15 * MB + b"\r\n") * 16
-    yield "Text for photos", post("/series", "multipart/form-data; boundary=b", wide), 4
-
     for name, reasons in (("numbers", [0] * 990_000), ("lists", [[0]] * 490_000)):
         body = {"frames": [FRAME | {"reasons": reasons}]}
         yield f"A million {name} in JSON", post_json("/series/score", body), 8

@@ -20,7 +20,7 @@ StrPath = str | os.PathLike[str]
 Photo = StrPath | bytes | bytearray | memoryview | IO[bytes] | Image.Image
 
 # Far more than a model sees, and within the limit on a photo's bytes.
-_LONGEST_SIDE_PX = 3000
+_LONGEST_SIDE_PX = 1800
 _PNG_MODES = ("1", "L", "LA", "I;16", "P", "RGB", "RGBA")
 
 
@@ -115,7 +115,7 @@ def _as_png(image: Image.Image) -> bytes:
         if copy.mode not in _PNG_MODES:
             copy = copy.convert("RGB")
             copy.info.pop("icc_profile", None)  # it describes the other mode
-        copy.thumbnail((_LONGEST_SIDE_PX, _LONGEST_SIDE_PX), reducing_gap=None)
+        copy.thumbnail((_LONGEST_SIDE_PX, _LONGEST_SIDE_PX), reducing_gap=1)
         copy.save(file, "PNG", compress_level=0, exif=copy.getexif())
     except (OSError, ValueError) as error:
         raise DamagedPhotoError(f"can't be read ({error})") from error

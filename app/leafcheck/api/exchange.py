@@ -20,13 +20,14 @@ _log = logging.getLogger("leafcheck")
 _CLIENT_LEFT = 499  # nginx's convention; it is never sent
 _DRAIN_TOTAL_S = 40  # less than a stop waits
 _DRAIN_IDLE_S = 2
+_MOST_DRAINS = 32  # more would take the time that accepted uploads need
 
 
 class ExchangeMiddleware:
     def __init__(self, app: ASGIApp, service: Service) -> None:
         self._app, self._metrics = app, service.metrics
         self._root_path = service.settings.root_path
-        self._reading_turn = asyncio.Lock()
+        self._reading_turn, self._drains = asyncio.Lock(), asyncio.Semaphore(_MOST_DRAINS)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -51,7 +52,7 @@ class ExchangeMiddleware:
         if not route.startswith(("/health", "/metrics")):
             fields = {"route": route, "status": exchange.status, "ms": round(seconds * 1000, 1)}
             _log.info("request", extra={"fields": logged | fields})
-        return await exchange.finish()
+        return await exchange.finish(self._drains)
 
     def _redirect_or_route(self, scope: Scope) -> ASGIApp:
         """A proxy may or may not have stripped the prefix, and a path may end in a slash."""
@@ -104,11 +105,13 @@ class _Exchange:
             message["more_body"] = self._reply_open = True
         await self._send(message)
 
-    async def finish(self) -> None:
-        """Discard the rest of a refused upload, or its client would get a reset and no reply."""
-        if self._reply_open:
+    async def finish(self, drains: asyncio.Semaphore) -> None:
+        """Discard the rest of a refused upload, or the reset may reach its client first."""
+        if not self._reply_open:
+            return
+        if not drains.locked():
             with suppress(TimeoutError):
-                async with asyncio.timeout(_DRAIN_TOTAL_S):
+                async with drains, asyncio.timeout(_DRAIN_TOTAL_S):
                     while self._body_pending:
                         await asyncio.wait_for(self.receive(), _DRAIN_IDLE_S)
-            await self._send({"type": "http.response.body", "body": b""})
+        await self._send({"type": "http.response.body", "body": b""})

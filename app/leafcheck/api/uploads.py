@@ -7,7 +7,7 @@ from pydantic.alias_generators import to_camel
 from leafcheck.api.problems import Code, ProblemError, naming_photo
 from leafcheck.images import check_byte_count
 
-_MAX_FIELDS, _MAX_FIELD_BYTES = 32, 1024
+_MAX_FIELDS, MAX_FIELD_BYTES = 32, 1024
 _MAX_NAME_LENGTH = 255
 
 
@@ -18,13 +18,10 @@ class Upload:
     size_bytes: int = 0
     pieces: list[bytes] = field(default_factory=list)
 
-    def check_size(self, size_bytes: int) -> None:
-        with naming_photo(self.filename, self.index):
-            check_byte_count(size_bytes)
-
     def write(self, piece: bytes) -> None:
         self.size_bytes += len(piece)
-        self.check_size(self.size_bytes)
+        with naming_photo(self.filename, self.index):
+            check_byte_count(self.size_bytes)
         self.pieces.append(piece)
 
     def take(self) -> bytes:
@@ -52,9 +49,9 @@ class Submission:
         self._field_count += 1
         if self._field_count > _MAX_FIELDS:
             raise ProblemError(Code.INVALID_FIELD, "The request has too many fields.")
-        if len(str(value)) > _MAX_FIELD_BYTES:
+        if len(str(value)) > MAX_FIELD_BYTES:
             raise ProblemError(
-                Code.INVALID_FIELD, f'"{name}" is over {_MAX_FIELD_BYTES} bytes long.'
+                Code.INVALID_FIELD, f'"{name}" is over {MAX_FIELD_BYTES} bytes long.'
             )
         if value in ("", None):  # forms send an empty string for a field left blank
             return

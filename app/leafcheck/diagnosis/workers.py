@@ -1,5 +1,6 @@
 """Run photos through the pipeline on every core, within a memory budget."""
 
+import time
 from collections import deque
 from collections.abc import Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -13,6 +14,8 @@ from leafcheck.settings import Settings
 
 # Beyond this, one photo's threads mostly wait for each other.
 _MOST_THREADS_A_PHOTO = 4
+# After photos have overlapped, another is likely to come while the next one has all the cores.
+_QUIET_S = 0.1
 
 
 class Workers:
@@ -24,11 +27,14 @@ class Workers:
         self._threads = ThreadPoolExecutor(self.count, "photo")
         self._memory = MemoryBudget(settings.max_decoding_mb * 2**20)
         self._unfinished: set[Future[Observation]] = set()
+        self._overlapped_at = 0.0
 
     def submit(
         self, filename: str, photo: bytes | Path, preview: bool = False
     ) -> Future[Observation]:
         """Cancelling the future drops a photo that is still waiting."""
+        if self._unfinished:
+            self._overlapped_at = time.monotonic()
         future = self._threads.submit(self._observe, filename, photo, preview)
         self._unfinished.add(future)
         future.add_done_callback(self._unfinished.discard)
@@ -54,13 +60,16 @@ class Workers:
         while ahead:
             yield oldest()
 
+    def _is_alone(self) -> bool:
+        return len(self._unfinished) <= 1 and time.monotonic() > self._overlapped_at + _QUIET_S
+
     def _observe(self, filename: str, photo: bytes | Path, preview: bool) -> Observation:
         try:
             return self.pipeline.observe(
                 filename,
                 read_photo(photo) if isinstance(photo, Path) else photo,
                 self._memory.reserve,
-                lambda: len(self._unfinished) <= 1,
+                self._is_alone,
                 preview=preview,
                 sketched=isinstance(photo, Path),  # only among files are copies looked for
             )
