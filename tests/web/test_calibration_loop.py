@@ -4,15 +4,18 @@ from tests.running import leafcheck
 from tests.web.browsing import Review, assert_accessible, copy_photos, press
 
 
-def test_reviewed_photos_recalibrate_the_service(page, start_server, tmp_path, sick, healthy):
-    sources = {f"{n}.jpg": photo for n, photo in enumerate((sick + healthy)[:38])}
+def test_reviewed_photos_recalibrate_the_service(page, start_server, tmp_path, sick, healthy, data):
+    tomato_classes = sorted((data / "calibration" / "plantvillage").glob("Tomato___*"))
+    leaves = (sick + healthy)[:38] + [min(folder.iterdir()) for folder in tomato_classes[:9]]
+    sources = {f"{n}.jpg": photo for n, photo in enumerate(leaves)}
     server = start_server()
     before = server.client.get("/calibration-params").json()
     review = Review(page, server.url)
-    review.add(copy_photos(tmp_path / "field", sources), 38)
+    review.add(copy_photos(tmp_path / "field", sources), 47)
 
     # Overruling the model's surest answers makes it look overconfident, whichever model it is.
-    for path in review.paths()[-6:]:
+    # Only a third of them fit the temperature, and the random sample decides which.
+    for path in review.paths()[-15:]:
         review.label(path, "Corn_(maize)___Northern_Leaf_Blight")
     press(page, "Done")
     press(page, "Export")
@@ -31,4 +34,4 @@ def test_reviewed_photos_recalibrate_the_service(page, start_server, tmp_path, s
     restarted = start_server("--calibration", tmp_path / "mine.json")
     after = restarted.client.get("/calibration-params").json()
     assert after["temperature"] > before["temperature"]
-    assert (after["fittedOn"][-1]["source"], after["fittedOn"][-1]["photos"]) == ("labels.tsv", 36)
+    assert (after["fittedOn"][-1]["source"], after["fittedOn"][-1]["photos"]) == ("labels.tsv", 45)
