@@ -11,6 +11,7 @@ from starlette.testclient import TestClient
 
 from leafcheck import create_app
 from leafcheck.errors import PhotoTooLargeError, UnavailableError
+from leafcheck.images import limits
 from leafcheck.images.isolation import isolated
 from tests.jobs import killed_the_first_time, own_pid, signalled, spin
 from tests.pictures import PICTURE, pattern, saved
@@ -30,6 +31,21 @@ def test_a_file_that_ends_its_helper_fails_alone(work, data):
     with pytest.raises(PhotoTooLargeError):
         isolated(work, data)
     assert isolated(own_pid, b"") != before
+
+
+def test_a_file_over_the_limit_never_reaches_a_helper():
+    before = isolated(own_pid, b"")
+    with pytest.raises(PhotoTooLargeError, match="64 MB"):
+        isolated(own_pid, bytes(200 * 2**20))
+    assert isolated(own_pid, b"") == before
+
+
+def test_a_job_that_cannot_be_read_whole_is_never_read_further(monkeypatch, tmp_path):
+    monkeypatch.setattr(limits, "MAX_PHOTO_BYTES", 2**30)
+    planted = b"cos\nmkdir\n(V%s\ntR." % bytes(tmp_path / "ran")
+    with pytest.raises(UnavailableError):
+        isolated(own_pid, planted.ljust(200 * 2**20, b"\0"))
+    assert not (tmp_path / "ran").exists()
 
 
 def test_a_helper_that_is_killed_at_work_is_replaced(tmp_path):

@@ -65,7 +65,6 @@ FORMAT_NAMES = tuple(kind.name for kind in _FORMATS)
 def format_of(data: bytes) -> Format:
     if not data:
         raise EmptyPhotoError("is empty")
-    limits.check_byte_count(len(data))
     for kind in _FORMATS:
         if re.match(kind.signature, data, re.DOTALL):
             return kind

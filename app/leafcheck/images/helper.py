@@ -52,14 +52,18 @@ def serve() -> None:
     _configure_pillow()
     allowance = memory.Allowance()
     while True:
+        allowance.set(_SPARE_BYTES + limits.MAX_PHOTO_BYTES, _DECODING_S)
+        # A failure here must end the helper, or the rest of a file would be read as the next job.
+        work, data = pickle.load(sys.stdin.buffer)
         try:
-            result, error = _run_job(sys.stdin.buffer, outgoing, allowance), None
+            result, error = _run_job(work, data, outgoing, allowance), None
         except LeafcheckError as raised:
             result, error = None, raised.without_traceback()
         except MemoryError:
             result, error = None, limits.too_costly()
         except Exception as raised:  # its message may quote the file
             result, error = None, LeafcheckError(f"Reading a file raised {type(raised).__name__}.")
+        del data
         send(Answer(result, error, allowance.holds_over(_MOST_KEPT_BYTES)), outgoing)
 
 
@@ -70,15 +74,18 @@ def _configure_pillow() -> None:
     ImageFile.MAXBLOCK = limits.MB
 
 
-def _run_job(incoming: IO[bytes], outgoing: IO[bytes], allowance: memory.Allowance) -> object:
-    allowance.set(_SPARE_BYTES + limits.MAX_PHOTO_BYTES, _DECODING_S)
-    work, data = pickle.load(incoming)
+def _run_job(
+    work: Callable[[bytes, Reserve], object],
+    data: bytes,
+    outgoing: IO[bytes],
+    allowance: memory.Allowance,
+) -> object:
     copies_bytes = _FILE_COPIES * len(data)
 
     def reserve(estimate_bytes: int) -> None:
         if copies_bytes + estimate_bytes > _SMALL_BYTES:
             send(copies_bytes + estimate_bytes, outgoing)
-            pickle.load(incoming)
+            pickle.load(sys.stdin.buffer)
         wanted_bytes = _SPARE_BYTES + copies_bytes + round(_MARGIN * estimate_bytes)
         allowed_bytes = min(wanted_bytes, limits.MAX_DECODING_BYTES)
         allowance.set(allowed_bytes, _DECODING_S + allowed_bytes / _DECODED_BYTES_PER_S)

@@ -38,6 +38,7 @@ def isolated(
     reserve_memory: ReserveMemory = nullcontext,
 ) -> Result:
     """`work(data, reserve)`, which gets little more memory than it reserves."""
+    limits.check_byte_count(len(data))
     for _attempt in range(2):
         with suppress(OSError), _borrowed() as process:
             if answer := _ask(process, work, data, reserve_memory):
